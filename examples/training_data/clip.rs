@@ -1,0 +1,40 @@
+//! A video through the real pipeline.
+
+use std::path::Path;
+
+use anyhow::Result;
+use rallybox::capture::VideoFile;
+use rallybox::driver::Driver;
+use rallybox::rally::locate_ball;
+
+use crate::Rows;
+
+/// A row of features is the time, then the values. A row of patches is the time, the blob's flight number (-1 for none),
+/// its place in the picture and in the table's frame, the pixels to a metre, then the values.
+pub fn export(video: &Path, features: &Path, patches: Option<&Path>) -> Result<()> {
+    let mut file = VideoFile::open(video)?;
+    let mut driver = Driver::new(file.format().size)?;
+    let (mut features, mut patches) = (Rows::create(features)?, patches.map(Rows::create).transpose()?);
+    while let Some(frame) = file.next_frame()? {
+        driver.push(&frame)?;
+        let (pipeline, time_s) = (driver.pipeline(), frame.time.as_secs() as f32);
+        for values in pipeline.features() {
+            features.write(&[&[time_s], values])?;
+        }
+        let (Some(patches), Some(table)) = (&mut patches, pipeline.scene().table()) else { continue };
+        for (blob, patch) in pipeline.spotter().shown() {
+            let sighting = pipeline.flights().recent().filter(|sighting| sighting.spot.centre == blob.centre).last();
+            let flight = sighting.map_or(-1.0, |sighting| sighting.flight as f32);
+            let place = locate_ball(blob.centre, &table.camera);
+            patches.write(&[
+                &[time_s, flight],
+                blob.centre.as_slice(),
+                place.as_slice(),
+                &[table.px_per_m()],
+                patch,
+            ])?;
+        }
+    }
+    features.finish()?;
+    patches.map_or(Ok(()), Rows::finish)
+}

@@ -1,0 +1,208 @@
+//! Simulated matches as the spotter and the detector would report them, misses and clutter included.
+//! Skipping the pixels makes hours of training data in seconds; linking, tracking and features are the real code.
+
+use std::path::Path;
+
+use anyhow::Result;
+use rallybox::ball::{Flights, MAX_SPOTS, Spot};
+use rallybox::geometry::{BALL_DIAMETER_M, Metres, Pixels, Quad, Rect, Size};
+use rallybox::pipeline::ball_zone;
+use rallybox::rally::{Stepper, View};
+use rallybox::scene::{Appearance, LOOK_EVERY_S, MAX_PEOPLE, Person, Players, Table};
+use rallybox::sim::{Dice, Figure, Hall, Match, Style, Viewpoint};
+use rallybox::time::MediaTime;
+
+use crate::Rows;
+
+const SIZE: Size = Size::new(1280, 720);
+const FIRST_SEED: u64 = 2_000_000;
+
+/// How well one hall and camera show the ball.
+struct Sensor {
+    dice: Dice,
+    interval_s: f32,
+    miss_chance: f32,
+    /// Bright banners and the like, against which a ball does not show.
+    blind: Vec<Rect>,
+    /// How much the classifier doubts real balls here.
+    doubt: f32,
+    clutter_chance: f32,
+    /// Whether the ball is in a run of misses.
+    missing: bool,
+    /// A person and a limb that passes for a ball, until a time.
+    decoy: Option<(usize, usize, f32)>,
+}
+
+pub fn export(seed: u64, folder: &Path) -> Result<()> {
+    let mut dice = Dice::new(FIRST_SEED + seed);
+    let play = Match::new(Style::random(&mut dice), 8, &mut dice);
+    let hall = Hall::new(play, Viewpoint::random(&mut dice), SIZE, &mut dice);
+    let hall = if dice.chance(0.25) { hall.with_next_table(&mut dice) } else { hall };
+    let error_px = dice.within(0.5..6.0);
+    let outline = Quad(
+        hall.camera
+            .table_outline()
+            .0
+            .map(|corner| corner + Pixels::new(dice.spread(error_px), dice.spread(error_px / 2.0))),
+    );
+    let Some(table) = Table::from_outline(outline, SIZE, None) else { return Ok(()) };
+
+    let mut rows = Rows::create(&folder.join(format!("{seed:05}.f32")))?;
+    let (mut flights, mut players, mut stepper) = (Flights::default(), Players::default(), Stepper::default());
+    let looks: Vec<_> = (0..MAX_PEOPLE).map(|_| Appearance::from_fn(|_, _| dice.spread(1.0)).normalize()).collect();
+    let motion_gain = dice.within(0.04..0.2);
+    let mut sensor = Sensor::new(dice, &table);
+    let (mut time_s, mut next_look_s, mut before) = (0.0, 0.0, hall.people(0.0).collect::<Vec<_>>());
+    let mut detected = None;
+    while time_s < hall.play.duration_s {
+        let now = MediaTime::from_secs((time_s + sensor.interval_s).into());
+        let (time, people) = (MediaTime::from_secs(time_s.into()), hall.people(time_s).collect::<Vec<_>>());
+        // A video thinned from another rate has its frames a little off their timestamps.
+        let taken_s = time_s + sensor.dice.spread(0.002);
+        let spots = sensor.spots(&hall, &people, &before, taken_s);
+        flights.push(
+            time,
+            &spots
+                .into_iter()
+                .filter(|spot| ball_zone(&table).contains(spot.centre))
+                .take(MAX_SPOTS)
+                .collect::<Vec<_>>(),
+            table.px_per_m(),
+        );
+        if let Some((seen, persons)) = detected.take_if(|(seen, _): &mut (MediaTime, Vec<Person>)| now - *seen > 0.09) {
+            players.update(&persons, Some(&table.camera), seen);
+        }
+        if time_s >= next_look_s {
+            next_look_s = time_s + LOOK_EVERY_S;
+            detected = Some((time, sensor.people(&hall, &people, &looks)));
+        }
+        let motion = |rect: Rect| {
+            let within =
+                people.iter().zip(&before).filter(|(figure, _)| figure.bounds(&hall.camera).overlap(rect) > 0.2);
+            let speeds = within.flat_map(|(now, then)| {
+                now.limbs.iter().zip(&then.limbs).map(|(a, b)| (a.ends[1] - b.ends[1]).norm() / sensor.interval_s)
+            });
+            0.004 + motion_gain * (speeds.sum::<f32>() / 18.0).powf(0.7)
+        };
+        while let Some(features) =
+            stepper.step(now, &View { camera: &table.camera, flights: &flights, players: &players, motion })
+        {
+            rows.write(&[&[now.as_secs() as f32], &features])?;
+        }
+        (time_s, before) = (time_s + sensor.interval_s, people);
+    }
+    let rallies: Vec<_> = hall.play.rallies.iter().map(|rally| [rally.start_s, rally.end_s]).collect();
+    std::fs::write(folder.join(format!("{seed:05}.json")), serde_json::to_string(&rallies)?)?;
+    rows.finish()
+}
+
+impl Sensor {
+    fn new(mut dice: Dice, table: &Table) -> Self {
+        let blind = (0..dice.below(5)).map(|_| {
+            let centre = table.camera.project(Metres::new(dice.spread(1.5), 0.0, dice.within(0.1..0.9)));
+            Rect::centred(centre, Pixels::new(dice.within(0.2..1.2), dice.within(0.1..0.5)) * table.px_per_m())
+        });
+        Self {
+            blind: blind.collect(),
+            interval_s: 1.0 / dice.pick(&[30.0, 30.0, 30.0, 25.0, 25.0, 25.0, 24.0, 15.0]),
+            miss_chance: dice.pick(&[0.02, 0.05, 0.1, 0.2, 0.3]),
+            doubt: dice.pick(&[0.1, 0.2, 0.4, 0.8]),
+            clutter_chance: dice.pick(&[0.001, 0.003, 0.01, 0.03]),
+            missing: false,
+            decoy: None,
+            dice,
+        }
+    }
+
+    fn spots(&mut self, hall: &Hall, people: &[Figure], before: &[Figure], time_s: f32) -> Vec<Spot> {
+        let mut spots = Vec::new();
+        self.missing = self.dice.chance(if self.missing { 0.55 } else { self.miss_chance / 2.0 });
+        for (play, middle) in hall.matches() {
+            let [Some(ball), earlier] =
+                [time_s, time_s - self.interval_s].map(|time_s| play.ball(time_s).map(|ball| ball + middle))
+            else {
+                continue;
+            };
+            let (centre, diameter_px) = (hall.camera.project(ball), BALL_DIAMETER_M * hall.camera.px_per_m(ball));
+            let step_balls =
+                earlier.map_or(1.0, |earlier| (hall.camera.project(earlier) - centre).norm() / diameter_px);
+            if !self.missing && step_balls > self.dice.within(0.3..1.2) && !self.hidden(hall, people, ball) {
+                let chance = (-self.doubt * self.dice.spread(1.0).powi(2) * (1.0 + 2.0 / step_balls)).exp();
+                spots.push(self.spot(centre, diameter_px.powi(2) * (0.7 + 0.15 * step_balls), chance));
+            }
+        }
+        self.decoy = self.decoy.filter(|(.., until_s)| time_s < *until_s);
+        for (person, (now, then)) in people.iter().zip(before).enumerate() {
+            for (limb, (now, then)) in now.limbs.iter().zip(&then.limbs).enumerate() {
+                let (end, ball_px) = (now.ends[1], BALL_DIAMETER_M * hall.camera.px_per_m(now.ends[1]));
+                let moving = ((end - then.ends[1]).norm() / self.interval_s).min(2.0);
+                if self.dice.chance(self.clutter_chance * moving * 0.15) {
+                    self.decoy = Some((person, limb, time_s + self.dice.within(0.05..0.4)));
+                }
+                let is_decoy = self.decoy.is_some_and(|decoy| (decoy.0, decoy.1) == (person, limb));
+                if is_decoy || self.dice.chance(self.clutter_chance * (0.1 + moving)) {
+                    let chance = self.dice.within(0.0..1.0).powi(if is_decoy { 2 } else { 4 });
+                    let centre = hall.camera.project(end)
+                        + Pixels::from_fn(|_, _| self.dice.spread(ball_px * if is_decoy { 0.4 } else { 2.0 }));
+                    spots.push(self.spot(centre, 0.7 * ball_px.powi(2), chance));
+                }
+            }
+        }
+        if self.dice.chance(4.0 * self.clutter_chance) {
+            let (centre, chance) =
+                (SIZE.extent().map(|side| self.dice.within(0.0..side)), self.dice.within(0.0..1.0).powi(3));
+            spots.push(self.spot(centre, 25.0, chance));
+        }
+        spots
+    }
+
+    fn spot(&mut self, centre: Pixels, area_px: f32, chance: f32) -> Spot {
+        Spot {
+            centre: centre + Pixels::from_fn(|_, _| self.dice.spread(1.0)),
+            area_px: area_px * self.dice.spread(0.5).exp(),
+            chance,
+        }
+    }
+
+    /// Behind the table or a person, against a blind spot, or lost in the motion of a person behind it.
+    fn hidden(&mut self, hall: &Hall, people: &[Figure], ball: Metres) -> bool {
+        let (camera, centre) = (&hall.camera, hall.camera.project(ball));
+        if (ball.z < -0.02 && camera.table_outline().contains(centre))
+            || self.blind.iter().any(|blind| blind.contains(centre))
+        {
+            return true;
+        }
+        people.iter().any(|figure| {
+            let touches = figure.limbs.iter().any(|limb| {
+                let [from, to] = limb.ends.map(|end| camera.project(end));
+                let share = ((centre - from).dot(&(to - from)) / (to - from).norm_squared().max(1e-3)).clamp(0.0, 1.0);
+                (from.lerp(&to, share) - centre).norm() < (limb.width_m / 2.0 + 0.05) * camera.px_per_m(figure.hip)
+            });
+            touches && (camera.depth_m(figure.hip) < camera.depth_m(ball) || self.dice.chance(0.6))
+        })
+    }
+
+    fn people(&mut self, hall: &Hall, people: &[Figure], looks: &[Appearance]) -> Vec<Person> {
+        let (camera, table) = (&hall.camera, hall.camera.table_outline());
+        let seen = people.iter().zip(looks).filter_map(|(figure, look)| {
+            let mut rect = figure.bounds(camera);
+            let behind = camera.depth_m(figure.hip) > camera.depth_m(Metres::zeros());
+            let far_edge = (0..20)
+                .map(|step| rect.centre() + Pixels::y() * rect.extent().y * (step as f32 / 30.0 - 0.15))
+                .find(|point| table.contains(*point));
+            if let Some(edge) = far_edge.filter(|_| behind && self.dice.chance(0.8)) {
+                rect.max.y = edge.y;
+            }
+            let error_px = 0.03 * rect.extent().y;
+            let mut jitter = || Pixels::from_fn(|_, _| self.dice.spread(error_px));
+            let rect = Rect { min: rect.min + jitter(), max: rect.max + jitter() }.intersection(SIZE.rect());
+            let appearance = look.map(|value| value + self.dice.spread(0.08)).normalize();
+            (rect.extent().min() > 10.0 && self.dice.chance(0.93)).then(|| Person {
+                rect,
+                confidence: self.dice.within(0.45..0.95),
+                appearance,
+            })
+        });
+        seen.collect()
+    }
+}

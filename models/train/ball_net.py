@@ -1,0 +1,34 @@
+"""The ball classifier, and the plain rule that stands in for it until it has labels."""
+
+import torch
+from torch import Tensor, nn
+
+SIDE, FACTS, MAX_SPOTS = 16, 4, 12
+PATCH_VALUES = 3 * SIDE * SIDE + FACTS
+
+
+def halving(inputs: int, outputs: int, kernel: int) -> nn.Sequential:
+    return nn.Sequential(nn.Conv2d(inputs, outputs, kernel, 2, (kernel - 1) // 2, bias=False), nn.BatchNorm2d(outputs), nn.ReLU())
+
+
+class BallNet(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        first = halving(3, 16, 4)
+        # Starting from filters that ignore what all three frames share saves learning that from scratch.
+        weight = first.get_parameter("0.weight").data
+        weight[:12] -= weight[:12].mean(1, keepdim=True)
+        self.looks = nn.Sequential(first, halving(16, 16, 2), halving(16, 32, 2), nn.Flatten())
+        self.verdict = nn.Sequential(nn.Linear(32 * 4 + FACTS, 32), nn.ReLU(), nn.Linear(32, 1))
+
+    def forward(self, patches: Tensor) -> Tensor:
+        planes, facts = patches.split([3 * SIDE * SIDE, FACTS], 1)
+        logits: Tensor = self.verdict(torch.cat([self.looks(planes.reshape(-1, 3, SIDE, SIDE)), facts], 1))
+        return logits
+
+
+class IsolationRule(nn.Module):
+    """A blob with nothing else flashing near it is probably a ball."""
+
+    def forward(self, patches: Tensor) -> Tensor:
+        return (patches[:, -2:-1] - 0.7) * 8

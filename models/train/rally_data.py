@@ -1,0 +1,128 @@
+"""Stretches of features for the LSTM, simulated and real, with what it should say at each step."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from export_clips import VARIANTS
+from footage import WORK, labels
+from rally_labels import Rally, rallies_of
+from rally_net import BALL, CAMERA, FEATURES, IDLE, OVER, PLAYER, PLAYING
+
+STEP_S = 1 / 15
+STEPS = 210
+OVER_FOR_S = 1.5
+OLDEST_S = 2.0  # the age of a start matters only when it is called
+UNKNOWN = -100
+BALLS = slice(CAMERA, CAMERA + 2 * BALL)
+PLAYERS = slice(CAMERA + 2 * BALL, FEATURES)
+STATE, SINCE_START, SINCE_END = FEATURES, FEATURES + 1, FEATURES + 2
+
+
+@dataclass
+class Recording:
+    steps: np.ndarray  # features, then the state and the two ages; an age is NaN where it is not known
+    name: str = ""
+
+
+def recording(path: Path, rallies: list[Rally], stretch: float = 1.0, ignored: list[list[float]] | None = None) -> np.ndarray:
+    rows = np.fromfile(path, np.float32).reshape(-1, 1 + FEATURES)
+    time = rows[:, 0] / stretch
+    state, since_start, since_end = np.full(len(rows), IDLE), np.full(len(rows), np.nan), np.full(len(rows), np.nan)
+    for rally in rallies:
+        playing, over = (rally.start_s <= time) & (time < rally.end_s), (rally.end_s <= time) & (time < rally.end_s + OVER_FOR_S)
+        state[playing], state[over] = PLAYING, OVER
+        since_start[playing], since_end[over] = (time[playing] - rally.start_s) * stretch, (time[over] - rally.end_s) * stretch
+        state[(np.abs(time - rally.end_s) < rally.end_doubt_s) | (np.abs(time - rally.end_s - OVER_FOR_S) < rally.end_doubt_s + 0.2)] = UNKNOWN
+    for begin, end in ignored or []:
+        state[(begin <= time) & (time <= end)] = UNKNOWN
+    return np.column_stack([rows[:, 1:], state, since_start, since_end]).astype(np.float32)
+
+
+def simulated() -> list[np.ndarray]:
+    paths = sorted((WORK / "matches").glob("*.f32"))
+    matches = [recording(path, [Rally(*span) for span in json.loads(path.with_suffix(".json").read_text())]) for path in paths]
+    for match in matches:
+        player_view(match)[..., -2:] = 0  # a drawn figure has no real appearance
+    return matches
+
+
+def real(source: Path, folds: set[int]) -> list[Recording]:
+    found = []
+    for name, label in labels().items():
+        if label["fold"] in folds and (rallies := rallies_of(name, label)) is not None:
+            for variant, how in VARIANTS.items():
+                steps = recording(source / "clips" / f"{name}.{variant}.features", rallies, how.stretch, label.get("ignore_s"))
+                # A clip in which the table was mostly not found has gaps.
+                if len(steps) * STEP_S > 0.8 * label["duration_s"] * how.stretch:
+                    found.append(Recording(steps, name))
+    return found
+
+
+def ball_view(steps: np.ndarray) -> np.ndarray:
+    return steps[:, BALLS].reshape(len(steps), 2, BALL)
+
+
+def player_view(steps: np.ndarray) -> np.ndarray:
+    return steps[:, PLAYERS].reshape(len(steps), 2, PLAYER)
+
+
+def begin_watching(steps: np.ndarray) -> None:
+    """What happened before the first step cannot be known: a rally under way starts there, and one just over was none."""
+    elapsed = np.arange(len(steps)) * STEP_S
+    steps[:, SINCE_START] = np.minimum(steps[:, SINCE_START], elapsed)
+    unseen = steps[:, SINCE_END] > elapsed - 0.4
+    steps[unseen, STATE], steps[unseen, SINCE_END] = UNKNOWN, np.nan
+    steps[steps[:, SINCE_START] > OLDEST_S, SINCE_START] = np.nan
+
+
+def disturb(steps: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    steps = steps.copy()
+    balls, players = ball_view(steps), player_view(steps)
+    if rng.random() < 0.5:  # as in a mirror
+        steps[:, 0] *= -1
+        balls[..., [1, 4]] *= -1
+        players[:] = players[:, ::-1].copy()
+    steps[:, :CAMERA] += rng.normal(0, 0.07, CAMERA)
+    balls[..., 1:] = balls[..., 1:] * rng.normal(1, 0.07, BALL - 1) + balls[..., :1] * rng.normal(0, 0.04, BALL - 1)
+    balls[..., 11] += balls[..., 0] * rng.normal(0, 0.15)
+    players[..., 1:] += players[..., :1] * rng.normal(0, 0.2, (2, PLAYER - 1))
+    players[..., -2:] *= rng.random() < 0.3
+    players *= (rng.random((2, 1)) > 0.1) * (rng.random() > 0.15)
+    for _ in range(rng.poisson(len(steps) / 60)):
+        first = rng.integers(len(steps))
+        balls[first : first + rng.integers(1, 6)] = 0
+    return steps
+
+
+class Stretches:
+    def __init__(self, matches: list[np.ndarray], clips: list[Recording]) -> None:
+        self.rng, self.matches, self.clips = np.random.default_rng(0), matches, clips
+        # The trimmed points are many and have no pauses; the whole clips are few and do.
+        weights = np.array([1 if clip.name.startswith("lyon") else 4 for clip in clips])
+        self.shares = weights / weights.sum()
+
+    def simulated(self) -> np.ndarray:
+        match = self.matches[self.rng.integers(len(self.matches))]
+        first = self.rng.integers(len(match) - STEPS)
+        steps = disturb(match[first : first + STEPS], self.rng)
+        begin_watching(steps)
+        return steps
+
+    def real(self) -> np.ndarray:
+        """Clips end to end, each entered at a random moment, so that the time watched says nothing of what comes."""
+        parts: list[np.ndarray] = []
+        while sum(map(len, parts)) < STEPS:
+            clip = self.clips[self.rng.choice(len(self.clips), p=self.shares)].steps
+            idle = np.flatnonzero(clip[:, STATE] == IDLE)
+            if parts and not len(idle):
+                continue
+            first = self.rng.choice(idle) if parts or (len(idle) and self.rng.random() < 0.6) else self.rng.integers(len(clip))
+            part = disturb(clip[first:], self.rng)
+            if parts and parts[-1][-1, STATE] != IDLE:
+                part[:20, STATE] = np.where(part[:20, STATE] == PLAYING, PLAYING, UNKNOWN)
+            parts.append(part)
+        steps = np.concatenate(parts)[:STEPS]
+        begin_watching(steps)
+        return steps

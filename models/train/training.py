@@ -1,0 +1,54 @@
+"""What the recipes share: their options, and an optimisation loop that can be stopped and resumed."""
+
+import argparse
+import math
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import cv2
+import torch
+from footage import WORK, run_name
+from torch import Tensor, nn
+
+
+def options(description: str | None, steps: int) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--leave-out", type=int, choices=[1, 2, 3], help="train without this fold")
+    parser.add_argument("--steps", type=int, default=steps)
+    return parser
+
+
+def run_folder(left_out: int | None) -> Path:
+    folder = WORK / run_name(left_out)
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def optimise(net: nn.Module, losses: Callable[[], dict[str, Tensor]], steps: int, rate: float, checkpoint: Path) -> None:
+    """AdamW with a short warm-up and a cosine decay. Carries on from `checkpoint` if there is one."""
+    cv2.setNumThreads(1)
+    optimiser = torch.optim.AdamW(net.parameters(), rate, weight_decay=0.03, fused=True)
+    done = 0
+    if checkpoint.exists():
+        saved = torch.load(checkpoint)
+        net.load_state_dict(saved["net"])
+        optimiser.load_state_dict(saved["optimiser"])
+        done = saved["step"]
+    net.train()
+    means: dict[str, float] = {}
+    began = time.monotonic()
+    for step in range(done + 1, steps + 1):
+        optimiser.param_groups[0]["lr"] = rate * min(step / 60, 0.505 + 0.495 * math.cos(math.pi * step / steps))
+        parts = losses()
+        optimiser.zero_grad()
+        torch.autograd.backward(torch.stack(list(parts.values())).sum())
+        nn.utils.clip_grad_norm_(net.parameters(), 3.0)
+        optimiser.step()
+        means = {name: 0.98 * means.get(name, part.item()) + 0.02 * part.item() for name, part in parts.items()}
+        if step % 100 == 0 or step == steps:
+            print(step, f"{time.monotonic() - began:.0f} s", *(f"{name} {mean:.3f}" for name, mean in means.items()), flush=True)
+            unfinished = checkpoint.with_suffix(".part")
+            torch.save({"net": net.state_dict(), "optimiser": optimiser.state_dict(), "step": step}, unfinished)
+            unfinished.replace(checkpoint)
+    net.eval()

@@ -1,0 +1,13 @@
+//! The ball: what moves in a frame, which of it looks like a ball, and how those spots link into flights.
+
+mod blobs;
+mod flights;
+mod motion;
+mod patch;
+mod spotter;
+
+pub use blobs::Blob;
+pub use flights::{Flights, Sighting};
+pub use motion::Motion;
+pub use patch::{PATCH_VALUES, cut_patch};
+pub use spotter::{MAX_SPOTS, Spot, Spotter};

@@ -1,0 +1,99 @@
+//! From frames to spots: blobs with the classifier's opinion of each.
+
+use anyhow::Result;
+
+use super::blobs::BlobFinder;
+use super::{Blob, Motion, PATCH_VALUES, cut_patch};
+use crate::capture::{Frame, SharedFrame};
+use crate::geometry::{Pixels, Rect, Size};
+use crate::model::{self, Model, sigmoid};
+use crate::time::MediaTime;
+
+pub const MAX_SPOTS: usize = 12;
+/// A frame that changes less than this share of what the last one did repeats it, give or take codec noise.
+const REPEAT_SHARE: f32 = 0.1;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Spot {
+    pub centre: Pixels,
+    pub area_px: f32,
+    /// The chance that this is a ball, from its looks alone.
+    pub chance: f32,
+}
+
+pub struct Spotter {
+    /// The last two frames that differed, oldest first.
+    held: Option<[SharedFrame; 2]>,
+    motion: Motion,
+    /// Measured into first, so that a repeated frame leaves `motion` as it was.
+    trial: Motion,
+    recent_change: f32,
+    finder: BlobFinder,
+    classifier: Model,
+    blobs: heapless::Vec<Blob, MAX_SPOTS>,
+    patches: Box<[[f32; PATCH_VALUES]; MAX_SPOTS]>,
+}
+
+impl Spotter {
+    pub fn new(size: Size) -> Result<Self> {
+        Ok(Self {
+            held: None,
+            motion: Motion::new(size),
+            trial: Motion::new(size),
+            recent_change: 0.0,
+            finder: BlobFinder::new(size),
+            classifier: Model::load(&model::BALL, &[MAX_SPOTS * PATCH_VALUES], &[MAX_SPOTS])?,
+            blobs: heapless::Vec::new(),
+            patches: Box::new([[0.0; PATCH_VALUES]; MAX_SPOTS]),
+        })
+    }
+
+    /// The spots within `zone` of the frame before this one, and that frame's time. A repeated frame gives `None`.
+    pub fn push(
+        &mut self,
+        frame: &SharedFrame,
+        zone: Rect,
+        px_per_m: f32,
+    ) -> Result<Option<(MediaTime, heapless::Vec<Spot, MAX_SPOTS>)>> {
+        self.blobs.clear();
+        let [before, middle] = self.held.get_or_insert_with(|| [frame.clone(), frame.clone()]);
+        let frames: [&Frame; 3] = [before, middle, frame];
+        let change = self.trial.measure(frames.map(Frame::luma), zone) as f32;
+        if change <= REPEAT_SHARE * self.recent_change {
+            // Fading lets a scene that has really calmed down count as moving again.
+            self.recent_change *= 0.5;
+            return Ok(None);
+        }
+        self.recent_change = change;
+        std::mem::swap(&mut self.motion, &mut self.trial);
+
+        self.blobs = self.finder.find(&self.motion.flashed, px_per_m);
+        for (blob, patch) in self.blobs.iter().zip(self.patches.iter_mut()) {
+            cut_patch(frames, blob, patch);
+        }
+        let time = middle.time;
+        *before = std::mem::replace(middle, frame.clone());
+        let [logits] =
+            if self.blobs.is_empty() { [&[][..]] } else { self.classifier.run(&[self.patches.as_flattened()])? };
+        let spots = self.blobs.iter().zip(logits).map(|(blob, &logit)| Spot {
+            centre: blob.centre,
+            area_px: blob.area_px,
+            chance: sigmoid(logit),
+        });
+        Ok(Some((time, spots.collect())))
+    }
+
+    pub fn motion(&self) -> &Motion {
+        &self.motion
+    }
+
+    /// What the classifier was shown for the last frame, which is also what it is trained on.
+    pub fn shown(&self) -> impl Iterator<Item = (&Blob, &[f32; PATCH_VALUES])> {
+        self.blobs.iter().zip(self.patches.iter())
+    }
+
+    /// Lets go of the held frames, as after a gap in the video.
+    pub fn reset(&mut self) {
+        (self.held, self.recent_change) = (None, 0.0);
+    }
+}

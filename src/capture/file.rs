@@ -1,0 +1,124 @@
+//! A video file, decoded by ffmpeg to evenly spaced frames of a bounded size.
+
+use std::io::{ErrorKind, Read};
+use std::path::{Path, PathBuf};
+use std::process::{ChildStdout, Stdio};
+
+use anyhow::{Context, Result, ensure};
+
+use super::probe::{Probe, probe};
+use super::{Format, FramePool, SharedFrame};
+use crate::ffmpeg::{self, Supervised};
+use crate::pipeline::FRAMES_HELD;
+use crate::time::MediaTime;
+
+/// Containers round their length, and some count a late first timestamp in.
+const LENGTH_SLACK_S: f64 = 1.0;
+
+pub struct VideoFile {
+    path: PathBuf,
+    probe: Probe,
+    decoder: Supervised,
+    pipe: ChildStdout,
+    pool: FramePool,
+    frames_read: u64,
+}
+
+impl VideoFile {
+    pub fn open(path: &Path) -> Result<Self> {
+        let probe = probe(path).with_context(|| format!("cannot read {path:?}"))?;
+        let Format { size, frames_per_s } = probe.format;
+        // yadif touches only frames that are marked as interlaced.
+        let filters = format!(
+            "yadif=deint=interlaced,setpts=PTS-STARTPTS,fps={frames_per_s},scale={}:{}:flags=area:out_range=tv,format=yuv420p",
+            size.width, size.height
+        );
+        let mut command = ffmpeg::command("ffmpeg");
+        command.arg("-i").arg(ffmpeg::file_url(path));
+        command.args([
+            "-map",
+            "0:V:0",
+            "-vf",
+            &filters,
+            "-vsync",
+            "passthrough",
+            "-threads",
+            "1",
+            "-avioflags",
+            "direct",
+            "-f",
+            "rawvideo",
+            "-",
+        ]);
+        let mut decoder = Supervised::spawn(command.stdout(Stdio::piped()))?;
+        let pipe = decoder.child.stdout.take().context("no output pipe")?;
+        #[cfg(target_os = "linux")]
+        // A frame then passes in two wake-ups instead of twenty. The default size is only slower.
+        let _ = rustix::pipe::fcntl_setpipe_size(&pipe, 1 << 20);
+        Ok(Self {
+            path: path.into(),
+            probe,
+            decoder,
+            pipe,
+            pool: FramePool::new(size, FRAMES_HELD + 1),
+            frames_read: 0,
+        })
+    }
+
+    pub fn format(&self) -> Format {
+        self.probe.format
+    }
+
+    pub fn stated_duration_s(&self) -> Option<f64> {
+        self.probe.duration_s
+    }
+
+    /// How much has been read so far.
+    pub fn position(&self) -> MediaTime {
+        self.format().time_of(self.frames_read)
+    }
+
+    /// The next frame, or `None` after the last. Damage to the file is logged as a warning then.
+    pub fn next_frame(&mut self) -> Result<Option<SharedFrame>> {
+        let time = self.position();
+        let lent = self.pool.lend(|frame| {
+            frame.time = time;
+            Ok(self.pipe.read_exact(frame.bytes_mut())?)
+        });
+        match lent {
+            Err(error)
+                if error
+                    .downcast_ref::<std::io::Error>()
+                    .is_some_and(|error| error.kind() == ErrorKind::UnexpectedEof) =>
+            {
+                self.check_ending()?;
+                Ok(None)
+            }
+            lent => {
+                self.frames_read += 1;
+                Ok(Some(lent?.context("every frame buffer is still in use")?))
+            }
+        }
+    }
+
+    fn check_ending(&mut self) -> Result<()> {
+        let outcome = self.decoder.wait()?;
+        let (path, reached) = (&self.path, self.position());
+        ensure!(self.frames_read > 0, "cannot read {path:?}: no picture in it can be decoded ({})", outcome.cause());
+        // No exit code means a signal: the file may be whole, and the rest of it unread.
+        ensure!(outcome.status.code().is_some(), "ffmpeg was stopped at {reached} of {path:?} ({})", outcome.status);
+        let damaged = outcome.complaint.is_some() || !outcome.status.success();
+        match self.probe.duration_s.filter(|stated| reached.as_secs() + LENGTH_SLACK_S < *stated && damaged) {
+            Some(stated) => log::warn!(
+                "{path:?} breaks off at {reached} of {}; these are the rallies so far",
+                MediaTime::from_secs(stated)
+            ),
+            None if damaged => log::warn!(
+                "{path:?} is damaged or breaks off ({}); these are the rallies that can be read",
+                outcome.cause()
+            ),
+            None => {}
+        }
+        Ok(())
+    }
+}

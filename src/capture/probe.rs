@@ -1,0 +1,132 @@
+//! What a video file holds, and the format to decode it to.
+
+use std::path::Path;
+use std::process::Stdio;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::Deserialize;
+
+use super::Format;
+use crate::ffmpeg::{self, Supervised};
+use crate::geometry::Size;
+
+/// Larger pictures are shrunk to fit this, lying or standing. More pixels cost time and show no more rallies.
+const LARGEST: Size = Size::new(1280, 720);
+const SMALLEST_SIDE: usize = 32;
+const USUAL_RATE: f64 = 30.0;
+
+pub struct Probe {
+    pub format: Format,
+    /// As the file states it; a file that breaks off holds less.
+    pub duration_s: Option<f64>,
+}
+
+#[derive(Deserialize)]
+struct Report {
+    streams: Vec<Stream>,
+    format: Container,
+}
+
+#[derive(Deserialize)]
+struct Container {
+    duration: Option<String>,
+    nb_streams: usize,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Stream {
+    width: usize,
+    height: usize,
+    sample_aspect_ratio: String,
+    r_frame_rate: String,
+    duration: Option<String>,
+    side_data_list: Vec<SideData>,
+}
+
+#[derive(Deserialize)]
+struct SideData {
+    rotation: Option<f64>,
+}
+
+pub fn probe(path: &Path) -> Result<Probe> {
+    let facts = std::fs::metadata(path)?;
+    ensure!(facts.is_file(), "it is not a file");
+    ensure!(facts.len() > 0, "the file is empty");
+    let entries = "stream=width,height,sample_aspect_ratio,r_frame_rate,duration:stream_side_data=rotation:format=duration,nb_streams";
+    let mut command = ffmpeg::command("ffprobe");
+    // A capital V leaves out the cover picture of a sound file.
+    command.args(["-select_streams", "V:0", "-show_entries", entries, "-of", "json"]).arg(ffmpeg::file_url(path));
+    let mut ffprobe = Supervised::spawn(command.stdout(Stdio::piped()))?;
+    let text = std::io::read_to_string(ffprobe.child.stdout.take().context("no output pipe")?)?;
+    let outcome = ffprobe.wait()?;
+    ensure!(outcome.status.success(), "it is not a video that ffmpeg can read ({})", outcome.cause());
+    let report: Report = serde_json::from_str(&text).context("ffprobe's answer is not understood")?;
+    let Some(stream) = report.streams.first() else { bail!("the file has no video, only sound or data") };
+    // The container's length is the video's only if it holds nothing else.
+    let duration =
+        stream.duration.as_ref().or(report.format.duration.as_ref().filter(|_| report.format.nb_streams == 1));
+    Ok(Probe {
+        format: Format { size: stream.decoded_size()?, frames_per_s: decoded_rate(ratio(&stream.r_frame_rate)) },
+        duration_s: duration.and_then(|seconds| seconds.parse().ok()),
+    })
+}
+
+impl Stream {
+    /// Upright, with square pixels, within [`LARGEST`].
+    fn decoded_size(&self) -> Result<Size> {
+        let (width, height) = (self.width as f64 * ratio(&self.sample_aspect_ratio).unwrap_or(1.0), self.height as f64);
+        let shrink = (LARGEST.width as f64 / width.max(height)).min(LARGEST.height as f64 / width.min(height)).min(1.0);
+        let [width, height] = [width, height].map(|side| (side * shrink / 2.0).round() as usize * 2);
+        ensure!(
+            width.min(height) >= SMALLEST_SIDE,
+            "its picture of {}x{} is too small to show a table",
+            self.width,
+            self.height
+        );
+        let rotation = self.side_data_list.iter().find_map(|data| data.rotation).unwrap_or(0.0);
+        let on_its_side = (rotation.rem_euclid(180.0) - 90.0).abs() < 1.0;
+        Ok(if on_its_side { Size::new(height, width) } else { Size::new(width, height) })
+    }
+}
+
+/// Every nth frame where that gives 24 to 30 a second, since evenly spaced frames show an even flight.
+fn decoded_rate(source: Option<f64>) -> f64 {
+    source
+        .map(|rate| rate / (rate / USUAL_RATE).round())
+        .filter(|rate| (23.0..31.0).contains(rate))
+        .unwrap_or(USUAL_RATE)
+}
+
+/// Reads `30000/1001` or `4:3`.
+fn ratio(text: &str) -> Option<f64> {
+    let (above, below) = text.split_once(['/', ':'])?;
+    Some(above.parse::<f64>().ok()? / below.parse::<f64>().ok()?).filter(|ratio| ratio.is_normal())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rates_are_thinned_evenly() {
+        let rates = ["25/1", "50/1", "60/1", "120/1", "24/1", "15/1", "10/1", "0/0", "90000/1"]
+            .map(|text| decoded_rate(ratio(text)));
+        assert_eq!(rates, [25.0, 25.0, 30.0, 30.0, 24.0, 30.0, 30.0, 30.0, 30.0]);
+    }
+
+    #[test]
+    fn sizes_are_upright_square_and_bounded() {
+        let size = |width, height, aspect: &str, rotation| {
+            let side_data_list = vec![SideData { rotation }];
+            Stream { width, height, sample_aspect_ratio: aspect.into(), side_data_list, ..Stream::default() }
+                .decoded_size()
+                .ok()
+        };
+        assert_eq!(size(3840, 2160, "1:1", None), Some(Size::new(1280, 720)));
+        assert_eq!(size(1920, 1080, "", Some(-90.0)), Some(Size::new(720, 1280)));
+        assert_eq!(size(720, 576, "64:45", Some(180.0)), Some(Size::new(1024, 576)));
+        assert_eq!(size(641, 361, "0:1", None), Some(Size::new(642, 362)));
+        assert_eq!(size(0, 0, "", None), None);
+    }
+}

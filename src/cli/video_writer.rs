@@ -1,0 +1,64 @@
+//! Writes frames to an H.264 file through ffmpeg.
+
+use std::io::Write;
+use std::path::Path;
+use std::process::Stdio;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::output::OutputFile;
+use crate::capture::{Format, Frame};
+use crate::ffmpeg::{self, Supervised};
+
+const CONTAINERS: [&str; 5] = ["mp4", "mkv", "mov", "avi", "ts"];
+
+pub struct VideoWriter {
+    encoder: Supervised,
+    file: OutputFile,
+}
+
+impl VideoWriter {
+    pub fn create(path: &Path, Format { size, frames_per_s }: Format) -> Result<Self> {
+        let known = path
+            .extension()
+            .is_some_and(|extension| CONTAINERS.iter().any(|known| extension.eq_ignore_ascii_case(known)));
+        ensure!(known, "cannot write {path:?}: a video's name must end in .{}", CONTAINERS.join(", ."));
+        let file = OutputFile::create(path)?;
+        let mut command = ffmpeg::command("ffmpeg");
+        command.args([
+            "-f",
+            "rawvideo",
+            "-pix_fmt",
+            "yuv420p",
+            "-s",
+            &size.to_string(),
+            "-r",
+            &frames_per_s.to_string(),
+            "-i",
+            "-",
+        ]);
+        command
+            .args(["-c:v", "libx264", "-preset", "superfast", "-crf", "23", "-y"])
+            .arg(ffmpeg::file_url(file.draft()));
+        Ok(Self { encoder: Supervised::spawn(command.stdin(Stdio::piped()))?, file })
+    }
+
+    pub fn write(&mut self, frame: &Frame) -> Result<()> {
+        if self.encoder.child.stdin.as_mut().context("no input pipe")?.write_all(frame.bytes()).is_err() {
+            bail!("cannot write {:?}: {}", self.file.path(), self.encoder.wait()?.cause());
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        let outcome = self.encoder.wait()?;
+        // ffmpeg 5 exits with 0 when the disk fills as it closes the file.
+        ensure!(
+            outcome.status.success() && outcome.complaint.is_none(),
+            "cannot write {:?}: {}",
+            self.file.path(),
+            outcome.cause()
+        );
+        self.file.publish()
+    }
+}

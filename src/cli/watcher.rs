@@ -1,0 +1,97 @@
+//! What `analyze` and `demo` share: frames go through the pipeline, and its findings to the outputs asked for.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use super::output::OutputFile;
+use super::summary::Summary;
+use super::{VideoWriter, progress};
+use crate::capture::{Format, SharedFrame};
+use crate::driver::Driver;
+use crate::event::Event;
+use crate::overlay::Overlay;
+use crate::pipeline::Pipeline;
+use crate::time::MediaTime;
+
+#[derive(clap::Args)]
+pub struct Outputs {
+    /// Print events as JSON, one a line, in place of the table
+    #[arg(long)]
+    pub json: bool,
+    /// Print the JSON events with the players' boxes among them
+    #[arg(long)]
+    trace: bool,
+    /// Write the rallies as CSV
+    #[arg(long, value_name = "FILE")]
+    pub csv: Option<PathBuf>,
+    /// Write a video with the table, players, ball and state drawn on it
+    #[arg(long, value_name = "FILE")]
+    pub overlay: Option<PathBuf>,
+}
+
+impl Outputs {
+    pub fn prints_json(&self) -> bool {
+        self.json || self.trace
+    }
+
+    fn print(&self, event: &Event) -> Result<()> {
+        if self.trace || (self.json && !matches!(event, Event::Players { .. })) {
+            progress::print(format_args!("{}", serde_json::to_string(event)?))?;
+        }
+        Ok(())
+    }
+}
+
+pub struct Watcher<'a> {
+    outputs: &'a Outputs,
+    driver: Driver,
+    csv: Option<OutputFile>,
+    overlay: Option<(Overlay, VideoWriter)>,
+    pub summary: Summary,
+}
+
+impl<'a> Watcher<'a> {
+    pub fn new(outputs: &'a Outputs, format: Format) -> Result<Self> {
+        let csv = outputs.csv.as_deref().map(OutputFile::create).transpose()?;
+        let writer = outputs.overlay.as_deref().map(|path| VideoWriter::create(path, format)).transpose()?;
+        let overlay = writer.map(|writer| (Overlay::new(format.size), writer));
+        Ok(Self { outputs, driver: Driver::new(format.size)?, csv, overlay, summary: Summary::default() })
+    }
+
+    pub fn pipeline(&self) -> &Pipeline {
+        self.driver.pipeline()
+    }
+
+    pub fn push(&mut self, frame: &SharedFrame, mut also: impl FnMut(&Event) -> Result<()>) -> Result<()> {
+        for event in self.driver.push(frame)? {
+            self.summary.note(event);
+            self.outputs.print(event)?;
+            also(event)?;
+        }
+        if let Some((overlay, writer)) = &mut self.overlay {
+            writer.write(overlay.draw(frame, self.driver.pipeline())?)?;
+        }
+        Ok(())
+    }
+
+    /// Closes an open rally, prints the table and completes the files.
+    pub fn finish(mut self, duration: MediaTime) -> Result<Summary> {
+        for event in self.driver.interrupt() {
+            self.summary.note(event);
+            self.outputs.print(event)?;
+        }
+        self.summary.duration = duration;
+        if let Some(csv) = self.csv {
+            self.summary.write_csv(csv.draft()).with_context(|| format!("cannot write {:?}", csv.path()))?;
+            csv.publish()?;
+        }
+        if let Some((_, writer)) = self.overlay {
+            writer.finish()?;
+        }
+        if !self.outputs.prints_json() {
+            progress::print(format_args!("{}", self.summary))?;
+        }
+        Ok(self.summary)
+    }
+}

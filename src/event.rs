@@ -1,0 +1,66 @@
+//! What the pipeline announces. The JSON form of these types is a public interface.
+
+use serde::Serialize;
+
+use crate::scene::MAX_PLAYERS;
+use crate::time::MediaTime;
+
+/// An end of the table. `Left` is further left in the picture or, seen end-on, nearer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum End {
+    Left,
+    Right,
+}
+
+impl End {
+    pub const BOTH: [Self; 2] = [Self::Left, Self::Right];
+
+    /// The sign of x at this end.
+    pub fn sign(self) -> f32 {
+        match self {
+            Self::Left => -1.0,
+            Self::Right => 1.0,
+        }
+    }
+
+    pub fn at(x_m: f32) -> Self {
+        if x_m < 0.0 { Self::Left } else { Self::Right }
+    }
+
+    pub fn other(self) -> Self {
+        Self::at(-self.sign())
+    }
+}
+
+/// `t_s` is when a thing happened and `at_s` the time of the newest frame when it was announced.
+/// Points are fractions of the picture's width and height.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "event", rename_all = "lowercase")]
+pub enum Event {
+    Table { at_s: MediaTime, corners: Option<[[f32; 2]; 4]> },
+    Players { t_s: MediaTime, boxes: heapless::Vec<[f32; 4], MAX_PLAYERS> },
+    Start { rally: u32, t_s: MediaTime, at_s: MediaTime },
+    End { rally: u32, t_s: MediaTime, at_s: MediaTime, cut: bool },
+    Abort { rally: u32, at_s: MediaTime },
+    Session { at_s: MediaTime, session: u32, players: usize },
+}
+
+/// The events of one call into the pipeline.
+#[derive(Debug, Default)]
+pub struct Events(heapless::Vec<Event, 16>);
+
+impl Events {
+    pub fn push(&mut self, event: Event) {
+        // A frame gives at most a table, two sets of players, a session and a few calls.
+        self.0.push(event).expect("a frame's events fit");
+    }
+
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    pub fn as_slice(&self) -> &[Event] {
+        &self.0
+    }
+}

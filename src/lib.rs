@@ -1,0 +1,26 @@
+//! rallybox watches a table-tennis table and calls each rally as it starts and ends.
+//!
+//! The path of a frame:
+//!
+//! 1. [`capture`] fills a buffer from a fixed pool.
+//! 2. [`scene`] finds the table and the players, a few times a second.
+//! 3. [`ball`] spots the ball in every frame and links it into flights.
+//! 4. [`rally`] turns both into features, runs the LSTM and decides on [`event`]s.
+//!
+//! [`pipeline`] holds steps 2 to 4 and knows no thread, clock or device; [`driver`] gives it its thread.
+//! [`sim`] plays and films matches for the demo, the tests and training.
+
+pub mod ball;
+pub mod capture;
+pub mod cli;
+pub mod driver;
+pub mod event;
+pub mod ffmpeg;
+pub mod geometry;
+pub mod model;
+pub mod overlay;
+pub mod pipeline;
+pub mod rally;
+pub mod scene;
+pub mod sim;
+pub mod time;

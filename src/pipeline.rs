@@ -1,0 +1,114 @@
+//! The one causal pipeline: timestamped frames in, events out. It knows no thread, clock or device.
+
+use anyhow::Result;
+
+use crate::ball::{Flights, Spotter};
+use crate::capture::SharedFrame;
+use crate::event::Events;
+use crate::geometry::{Metres, Rect, Size};
+use crate::rally::{Features, Lstm, RallyState, Stepper, View};
+use crate::scene::{Detection, Job, Scene, Table};
+use crate::time::MediaTime;
+
+/// How many frames stay on loan between calls: two for differencing and one in a scene job.
+pub const FRAMES_HELD: usize = 3;
+/// Balls are sought this far from the table's middle, and down to this height.
+const BALL_REACH_M: Metres = Metres::new(3.2, 1.3, 1.5);
+const BALL_LOWEST_M: f32 = -0.3;
+
+pub struct Pipeline {
+    size: Size,
+    scene: Scene,
+    spotter: Spotter,
+    flights: Flights,
+    stepper: Stepper,
+    features: heapless::Vec<Features, 3>,
+    lstm: Lstm,
+    state: RallyState,
+    now: MediaTime,
+}
+
+impl Pipeline {
+    pub fn new(size: Size) -> Result<Self> {
+        Ok(Self {
+            size,
+            scene: Scene::new(size),
+            spotter: Spotter::new(size)?,
+            flights: Flights::default(),
+            stepper: Stepper::default(),
+            features: heapless::Vec::new(),
+            lstm: Lstm::new()?,
+            state: RallyState::default(),
+            now: MediaTime::ZERO,
+        })
+    }
+
+    /// Takes the next frame, with the result of the last job if that is due. May hand out a new job.
+    pub fn push(
+        &mut self,
+        frame: &SharedFrame,
+        detection: Option<&Detection>,
+        events: &mut Events,
+    ) -> Result<Option<Job>> {
+        self.now = frame.time;
+        self.features.clear();
+        if detection.is_some_and(|detection| self.scene.apply(detection, frame.time, events)) {
+            self.interrupt(events);
+        }
+        if let Some(table) = self.scene.table().copied() {
+            if let Some((time, spots)) = self.spotter.push(frame, ball_zone(&table), table.px_per_m())? {
+                self.flights.push(time, &spots, table.px_per_m());
+            }
+            let motion = |rect: Rect| self.spotter.motion().share_changed(rect);
+            let view = View { camera: &table.camera, flights: &self.flights, players: self.scene.players(), motion };
+            while let Some(features) = self.stepper.step(frame.time, &view) {
+                if let Some(call) = self.state.step(self.lstm.step(&features)?, frame.time) {
+                    events.push(call);
+                }
+                self.features.extend([features]);
+            }
+        }
+        Ok(self.scene.job(frame))
+    }
+
+    /// The frames stop, or what they show no longer follows on. A rally under way is closed as cut.
+    pub fn interrupt(&mut self, events: &mut Events) {
+        if let Some(end) = self.state.interrupt(self.now) {
+            events.push(end);
+        }
+        self.lstm.forget();
+        self.spotter.reset();
+        self.flights = Flights::default();
+    }
+
+    pub fn size(&self) -> Size {
+        self.size
+    }
+
+    pub fn scene(&self) -> &Scene {
+        &self.scene
+    }
+
+    pub fn spotter(&self) -> &Spotter {
+        &self.spotter
+    }
+
+    pub fn flights(&self) -> &Flights {
+        &self.flights
+    }
+
+    /// The number of the rally under way.
+    pub fn rally(&self) -> Option<u32> {
+        self.state.rally()
+    }
+
+    /// What the LSTM was shown for the last frame, which is also what it is trained on.
+    pub fn features(&self) -> &[Features] {
+        &self.features
+    }
+}
+
+/// The part of the picture in which balls are sought.
+pub fn ball_zone(table: &Table) -> Rect {
+    table.camera.region(BALL_REACH_M, BALL_LOWEST_M)
+}

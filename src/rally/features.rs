@@ -1,0 +1,124 @@
+//! What the LSTM is shown, at a fixed rate and in the table's frame, so that it is alike from every camera.
+//!
+//! `models/train/rally_data.py` masks these values by position, so the order is part of the model.
+
+use crate::ball::{Flights, Sighting};
+use crate::event::End;
+use crate::geometry::{BALL_DIAMETER_M, Camera, Metres, Pixels, Rect};
+use crate::scene::{Player, Players};
+use crate::time::MediaTime;
+
+pub const STEP_S: f32 = 1.0 / 15.0;
+const CAMERA_VALUES: usize = 3;
+const BALL_VALUES: usize = 13;
+const PLAYER_VALUES: usize = 10;
+/// The camera, the two best flights, and the foremost player at each end.
+pub const FEATURE_VALUES: usize = CAMERA_VALUES + 2 * BALL_VALUES + 2 * PLAYER_VALUES;
+pub type Features = [f32; FEATURE_VALUES];
+
+/// One camera gives only a ball's ray. Its likeliest point is near the table's long axis, a little above the net.
+const BALL_USUALLY_AT_M: Metres = Metres::new(0.0, 0.0, 0.2);
+const BALL_SPREAD_M: Metres = Metres::new(2.5, 0.5, 0.3);
+
+/// Everything that features are made from.
+pub struct View<'a, F: Fn(Rect) -> f32> {
+    pub camera: &'a Camera,
+    pub flights: &'a Flights,
+    pub players: &'a Players,
+    /// The share of a rectangle's pixels that are changing.
+    pub motion: F,
+}
+
+/// Turns frames at any rate into steps at the LSTM's.
+#[derive(Default)]
+pub struct Stepper {
+    next: Option<MediaTime>,
+    /// The time of the newest sighting that a step has shown.
+    shown: Option<MediaTime>,
+}
+
+impl Stepper {
+    /// The features of a step that is due by `now`. A slow camera can make more than one due.
+    pub fn step(&mut self, now: MediaTime, view: &View<impl Fn(Rect) -> f32>) -> Option<Features> {
+        // The slack keeps a 30 fps source at exactly every second frame.
+        const SLACK_S: f32 = 0.005;
+        let due = self.next.filter(|due| now - *due < 2.0 * STEP_S).unwrap_or(now);
+        if now + SLACK_S < due {
+            return None;
+        }
+        self.next = Some(due + STEP_S);
+
+        let fresh =
+            view.flights.recent().filter(|sighting| Some(sighting.time) > self.shown && now - sighting.time < 0.25);
+        let by_evidence = |a: &&Sighting, b: &&Sighting| a.evidence.total_cmp(&b.evidence);
+        let best = fresh.clone().max_by(by_evidence);
+        let second =
+            fresh.clone().filter(|sighting| Some(sighting.flight) != best.map(|best| best.flight)).max_by(by_evidence);
+        self.shown = fresh.map(|sighting| sighting.time).max().or(self.shown);
+
+        let bearing = view.camera.bearing();
+        let balls = [best, second]
+            .map(|sighting| sighting.map_or([0.0; BALL_VALUES], |sighting| ball_values(sighting, view.camera)));
+        let players = End::BOTH.map(|end| {
+            let at_end = || view.players.iter().filter(|player| player.end() == end);
+            let foremost = at_end().min_by(|a, b| a.feet.xy().norm().total_cmp(&b.feet.xy().norm()));
+            foremost.map_or([0.0; PLAYER_VALUES], |player| {
+                player_values(player, at_end().count() > 1, (view.motion)(player.rect_at(now)))
+            })
+        });
+        let mut features = [0.0; FEATURE_VALUES];
+        for (feature, value) in
+            features.iter_mut().zip(bearing.iter().chain(balls.as_flattened()).chain(players.as_flattened()))
+        {
+            *feature = if value.is_nan() { 0.0 } else { value.clamp(-4.0, 4.0) };
+        }
+        Some(features)
+    }
+}
+
+pub fn locate_ball(pixel: Pixels, camera: &Camera) -> Metres {
+    camera.ray(pixel).likeliest(BALL_USUALLY_AT_M, BALL_SPREAD_M)
+}
+
+fn ball_values(sighting: &Sighting, camera: &Camera) -> [f32; BALL_VALUES] {
+    let (centre, velocity_px) = (sighting.spot.centre, sighting.velocity.unwrap_or_default());
+    let place = locate_ball(centre, camera);
+    let velocity = (locate_ball(centre + velocity_px * 0.01, camera) - place) / 0.01;
+    let px_per_m = camera.px_per_m(place);
+    let rising = -velocity_px.y / px_per_m;
+    // A square root gives slow balls room without letting smashes swamp them.
+    let squashed = |speed_m_s: f32| (speed_m_s.abs() / 4.0).sqrt().copysign(speed_m_s);
+    let values = [
+        1.0,
+        place.x / 1.4,
+        place.y * 1.5,
+        place.z * 2.5,
+        squashed(velocity.x),
+        squashed(velocity.y),
+        squashed(rising),
+        velocity.x.abs().sqrt() / 2.0,
+        place.x.abs() / 1.4,
+        sighting.evidence / 2.5,
+        (sighting.length as f32).ln() / 2.0,
+        (sighting.spot.area_px / (BALL_DIAMETER_M * px_per_m).powi(2)).ln() / 3.0,
+        f32::from(camera.table_outline().contains(centre)),
+    ];
+    // Doubtful spots fade toward no spot at all, so they cannot shout down a flight.
+    values.map(|value| value * sighting.evidence.min(1.0))
+}
+
+fn player_values(player: &Player, partnered: bool, motion: f32) -> [f32; PLAYER_VALUES] {
+    let extent = player.rect.extent();
+    [
+        1.0,
+        player.feet.x.abs() - 2.2,
+        player.feet.y,
+        (player.height_m - 1.5) * 3.0,
+        (extent.x / extent.y - 0.5) * 3.0,
+        player.pace().sqrt(),
+        motion.sqrt() * 3.0,
+        f32::from(partnered),
+        player.appearance[0],
+        player.appearance[1],
+    ]
+}

@@ -1,0 +1,173 @@
+//! Which of the people are the players: the paper's heuristic score, its boosted score, and a tracker.
+
+use super::cluster::Sample;
+use super::placement::{Placement, place};
+use super::session::{Clustered, Session};
+use super::{Appearance, LOOK_EVERY_S, MAX_PEOPLE, Person};
+use crate::event::End;
+use crate::geometry::{Camera, Metres, Rect};
+use crate::time::MediaTime;
+
+pub const MAX_PLAYERS: usize = 4;
+
+// The weights of the paper's equation 1 and of its boosted score; it does not give their values.
+const ALPHA: f32 = 0.4;
+const BETA: f32 = 0.6;
+const KAPPA: f32 = 0.4;
+/// The distance to a player's own centre that costs nothing, since pose and light account for it.
+const USUAL_STRANGENESS: f32 = 0.4;
+const LEAST_SCORE: f32 = 0.5;
+/// Doubles partners must score this much to show that four are playing.
+const PARTNER_SCORE: f32 = 0.62;
+/// Where players usually stand, on either side of the net, and how far from there they stray.
+const HOME_X_M: f32 = 2.2;
+const STRAY_M: Metres = Metres::new(3.6, 3.0, 1.0);
+/// How long a player who is not detected is still believed to be there.
+const COAST_S: f32 = 0.4;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Player {
+    pub rect: Rect,
+    pub feet: Metres,
+    pub height_m: f32,
+    pub appearance: Appearance,
+    seen: MediaTime,
+    before: Option<(MediaTime, Rect)>,
+    /// The heuristic score, smoothed along the track.
+    score: f32,
+}
+
+impl Player {
+    pub fn end(&self) -> End {
+        End::at(self.feet.x)
+    }
+
+    /// The box between the last two detections, or a little beyond them.
+    pub fn rect_at(&self, time: MediaTime) -> Rect {
+        let Some((before, earlier)) = self.before else { return self.rect };
+        let share = (time - before) / (self.seen - before);
+        if share <= 1.0 {
+            return earlier.lerp(self.rect, share.max(0.0));
+        }
+        // Players turn all the time, so only part of the last movement carries on.
+        let drift = (self.rect.centre() - earlier.centre()) * 0.4 * (share - 1.0).min(1.0);
+        self.rect.map(|corner| corner + drift)
+    }
+
+    /// How fast the box moves, in its own heights a second.
+    pub fn pace(&self) -> f32 {
+        self.before.map_or(0.0, |(before, earlier)| {
+            (self.rect.centre() - earlier.centre()).norm() / self.rect.extent().y / (self.seen - before)
+        })
+    }
+
+    /// How unlike this track a detection is; above 1 it is someone else.
+    fn distance(&self, other: &Self) -> f32 {
+        let shift = (self.rect_at(other.seen).centre() - other.rect.centre()).norm() / self.rect.extent().max();
+        shift + 0.4 * (self.appearance - other.appearance).norm()
+    }
+}
+
+#[derive(Default)]
+pub struct Players {
+    tracks: heapless::Vec<Player, { 2 * MAX_PEOPLE }>,
+    chosen: heapless::Vec<Player, MAX_PLAYERS>,
+    session: Session,
+    /// The share of recent looks that showed partners.
+    partnered: f32,
+    looks: u32,
+    times: [Option<MediaTime>; 2],
+}
+
+impl Players {
+    pub fn iter(&self) -> impl Iterator<Item = &Player> {
+        self.chosen.iter()
+    }
+
+    /// The moment halfway between the last two detections.
+    pub fn halfway(&self) -> Option<MediaTime> {
+        let [Some(before), Some(last)] = self.times else { return None };
+        Some(before + (last - before) / 2.0).filter(|_| (0.2..2.0 * LOOK_EVERY_S).contains(&(last - before)))
+    }
+
+    /// Takes one frame's people. Without a table nobody is a player.
+    pub fn update(&mut self, people: &[Person], camera: Option<&Camera>, time: MediaTime) -> Option<Clustered> {
+        self.times = [self.times[1], Some(time)];
+        let detected = camera.iter().flat_map(|camera| {
+            people.iter().map(move |person| {
+                let Placement { feet, height_m } = place(person.rect, camera);
+                let score = heuristic_score(person.confidence, feet);
+                Player {
+                    rect: person.rect,
+                    feet,
+                    height_m,
+                    appearance: person.appearance,
+                    seen: time,
+                    before: None,
+                    score,
+                }
+            })
+        });
+        self.track(detected.collect(), time);
+
+        self.tracks.sort_unstable_by(|a, b| b.score.total_cmp(&a.score));
+        let likely = self.tracks.iter().filter(|track| track.seen == time && track.score >= LEAST_SCORE);
+        let likely: heapless::Vec<_, MAX_PEOPLE> =
+            likely.map(|track| Sample { appearance: track.appearance, score: track.score }).collect();
+        if likely.len() >= 2 {
+            self.looks = self.looks.saturating_add(1);
+            let partners = likely.iter().skip(2).take(2).filter(|sample| sample.score >= PARTNER_SCORE).count();
+            self.partnered += ([0.0, 0.5, 1.0][partners] - self.partnered) / self.looks.min(60) as f32;
+        }
+        let doubles = self.partnered > 0.5;
+        let clustered = self.session.observe(&likely, doubles, time);
+        self.choose(self.session.players().unwrap_or(if doubles { 4 } else { 2 }));
+        clustered
+    }
+
+    /// Continues the nearest track with each detection, the closest pairs first.
+    fn track(&mut self, mut detected: heapless::Vec<Player, MAX_PEOPLE>, time: MediaTime) {
+        self.tracks.retain(|track| time - track.seen <= COAST_S + LOOK_EVERY_S);
+        loop {
+            let waiting = self.tracks.iter().enumerate().filter(|(_, track)| track.seen < time);
+            let pairs = waiting.flat_map(|(old, track)| {
+                detected.iter().enumerate().map(move |(new, person)| (track.distance(person), old, new))
+            });
+            let Some((_, old, new)) = pairs.filter(|pair| pair.0 < 1.0).min_by(|a, b| a.0.total_cmp(&b.0)) else {
+                break;
+            };
+            let (track, person) = (&mut self.tracks[old], detected.swap_remove(new));
+            *track = Player {
+                before: Some((track.seen, track.rect)),
+                score: track.score + 0.5 * (person.score - track.score),
+                ..person
+            };
+        }
+        let room = self.tracks.capacity() - self.tracks.len();
+        self.tracks.extend(detected.into_iter().take(room));
+    }
+
+    /// The best by the boosted score, and no more than half of them at one end.
+    fn choose(&mut self, players: usize) {
+        let now = self.times[1].unwrap_or_default();
+        let boosted = |track: &Player| {
+            let strangeness =
+                self.session.strangeness(&track.appearance).map_or(0.0, |distance| distance - USUAL_STRANGENESS);
+            track.score - KAPPA * strangeness - 0.5 * (now - track.seen)
+        };
+        self.tracks.sort_unstable_by(|a, b| boosted(b).total_cmp(&boosted(a)));
+        self.chosen.clear();
+        for track in self.tracks.iter().filter(|track| boosted(track) >= LEAST_SCORE && now - track.seen <= COAST_S) {
+            if self.chosen.iter().filter(|chosen| chosen.end() == track.end()).count() < players / 2 {
+                self.chosen.extend([*track]);
+            }
+        }
+    }
+}
+
+/// The paper's equation 1, with the distance taken on the floor from the nearer end, not in the picture from the table's
+/// centre: that puts an umpire by the net further away than a player behind the end line.
+fn heuristic_score(confidence: f32, feet: Metres) -> f32 {
+    let distance = ((feet.x.abs() - HOME_X_M) / STRAY_M.x).hypot(feet.y / STRAY_M.y);
+    ALPHA * confidence + BETA * (1.0 - distance)
+}

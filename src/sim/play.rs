@@ -1,0 +1,131 @@
+//! A whole match: who plays, how, and where the ball and the people are at any moment.
+
+use std::ops::Range;
+
+use super::figure::{Actor, Stance};
+use super::flight::Flight;
+use super::{Dice, Figure};
+use crate::event::End;
+use crate::geometry::Metres;
+
+#[derive(Clone, Debug)]
+pub struct Style {
+    pub doubles: bool,
+    /// 0 is beginners patting the ball high and slow, 1 is professionals.
+    pub skill: f32,
+    /// The chance that a stroke lands and is returned.
+    pub steadiness: f32,
+    /// How long the players idle between points, beyond fetching the ball and settling.
+    pub idle_s: Range<f32>,
+}
+
+impl Style {
+    /// Good club players who waste no time.
+    pub const BRISK: Self = Self { doubles: false, skill: 0.7, steadiness: 0.8, idle_s: 0.5..1.5 };
+
+    pub fn random(dice: &mut Dice) -> Self {
+        Self {
+            doubles: dice.chance(0.3),
+            skill: if dice.chance(0.55) { dice.within(0.7..1.0) } else { dice.within(0.0..0.7) },
+            steadiness: dice.pick(&[0.55, 0.65, 0.7, 0.75, 0.8, 0.92]),
+            idle_s: 0.0..dice.pick(&[1.0, 4.0, 9.0]),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct PlayedRally {
+    pub start_s: f32,
+    pub end_s: f32,
+    pub server: End,
+}
+
+pub struct Match {
+    pub rallies: Vec<PlayedRally>,
+    pub duration_s: f32,
+    flights: Vec<Flight>,
+    players: Vec<Actor>,
+}
+
+impl Match {
+    pub fn new(style: Style, points: usize, dice: &mut Dice) -> Self {
+        let mut script = Script::new(style, dice);
+        let (mut server, mut rallies) = (End::Left, Vec::new());
+        for point in 0..points {
+            script.pause(server);
+            rallies.push(script.point(server));
+            if point % 2 == 1 {
+                server = server.other();
+            }
+        }
+        Self { rallies, duration_s: script.now_s + 2.0, flights: script.flights, players: script.players }
+    }
+
+    /// `None` while someone holds the ball.
+    pub fn ball(&self, time_s: f32) -> Option<Metres> {
+        let flight = self.flights.get(self.flights.partition_point(|flight| flight.end_s() < time_s))?;
+        (flight.start_s <= time_s).then(|| flight.at(time_s))
+    }
+
+    /// Left, right, and in doubles their partners.
+    pub fn players(&self, time_s: f32) -> impl Iterator<Item = Figure> {
+        self.players.iter().map(move |player| player.figure(time_s))
+    }
+}
+
+/// A match being written, up to `now_s`.
+pub(super) struct Script<'a> {
+    pub dice: &'a mut Dice,
+    pub style: Style,
+    pub now_s: f32,
+    pub flights: Vec<Flight>,
+    pub players: Vec<Actor>,
+    /// In doubles, which partner plays next at each end.
+    turns: [usize; 2],
+}
+
+impl<'a> Script<'a> {
+    fn new(style: Style, dice: &'a mut Dice) -> Self {
+        let players = (0..if style.doubles { 4 } else { 2 }).map(|index| {
+            let (sign, partner) = (End::BOTH[index % 2].sign(), (index / 2) as f32);
+            Actor::new(
+                dice.within(1.5..1.9),
+                Metres::x() * -sign,
+                Stance::at(sign * (2.1 + 0.5 * partner), sign * (0.9 * partner - 0.4), 0.0),
+            )
+        });
+        Self { players: players.collect(), dice, style, now_s: 0.0, flights: Vec::new(), turns: [0; 2] }
+    }
+
+    pub fn fly(&mut self, flight: Flight) -> Flight {
+        self.flights.push(flight);
+        self.now_s = flight.end_s();
+        flight
+    }
+
+    /// Lets the ball bounce on by itself for a while.
+    pub fn bounce_on(&mut self, mut last: Flight, duration_s: f32) {
+        let until_s = self.now_s + duration_s;
+        while self.now_s < until_s - 0.01 && last.duration_s > 0.05 {
+            last = self.fly(last.bounced().cut_to(until_s - self.now_s));
+        }
+    }
+
+    /// Whoever plays next at this end.
+    pub fn player(&mut self, end: End) -> &mut Actor {
+        &mut self.players[end as usize + 2 * self.turns[end as usize]]
+    }
+
+    pub fn partner(&mut self, end: End) -> Option<&mut Actor> {
+        self.players.get_mut(end as usize + 2 * (1 - self.turns[end as usize]))
+    }
+
+    pub fn pass_turn(&mut self, end: End) {
+        self.turns[end as usize] ^= usize::from(self.style.doubles);
+    }
+
+    /// A point at this end: `x` from the net, up to `y` either side of the centre line.
+    pub fn somewhere(&mut self, end: End, x: Range<f32>, y: f32, z: f32) -> Metres {
+        Metres::new(end.sign() * self.dice.within(x), self.dice.within(-y..y), z)
+    }
+}

@@ -1,0 +1,163 @@
+//! One point, from the toss to the dead ball.
+
+use super::PlayedRally;
+use super::figure::Stance;
+use super::flight::{Flight, GRAVITY};
+use super::play::Script;
+use crate::event::End;
+use crate::geometry::{HALF_LENGTH_M, Metres};
+
+impl Script<'_> {
+    pub fn point(&mut self, server: End) -> PlayedRally {
+        let contact = self.toss(server);
+        let start_s = self.now_s;
+        let end_s = self.rally(server, contact);
+        for player in &mut self.players {
+            let standing = player.last().place;
+            player.plan(end_s + self.dice.within(0.6..1.2), Stance::at(standing.x * 1.1, standing.y, 0.1));
+        }
+        self.now_s = self.now_s.max(end_s + 1.2);
+        PlayedRally { start_s, end_s, server }
+    }
+
+    /// Returns where the racket meets the ball.
+    fn toss(&mut self, server: End) -> Metres {
+        let height = self.dice.within(0.1..0.3);
+        let hand = self.somewhere(server, 1.42..1.75, 0.8, height);
+        let formal = self.dice.chance(0.3 + 0.7 * self.style.skill);
+        let crouch =
+            |script: &mut Self| if formal { script.dice.within(0.5..1.0) } else { script.dice.within(0.0..0.5) };
+        let serving = Stance::at(hand.x + server.sign() * 0.3, hand.y, 0.8 * crouch(self)).reaching(hand);
+        let waiting = self.somewhere(server.other(), 1.8..2.4, 0.55, 0.0);
+        let receiving = Stance::at(waiting.x, waiting.y, crouch(self));
+        let settled_s = self.now_s + self.dice.within(0.6..1.4);
+        self.now_s = settled_s + if formal { self.dice.within(0.3..2.0) } else { self.dice.within(0.05..0.6) };
+        for (end, stance) in [(server, serving), (server.other(), receiving)] {
+            let behind = Stance::at(
+                stance.place.x + end.sign() * self.dice.within(0.3..0.8),
+                stance.place.y - 0.8f32.copysign(stance.place.y),
+                stance.crouch,
+            );
+            for time_s in [settled_s, self.now_s] {
+                self.player(end).plan(time_s, stance);
+                if let Some(partner) = self.partner(end) {
+                    partner.plan(time_s, behind);
+                }
+            }
+        }
+        let airborne_s = match (formal, self.dice.chance(0.12)) {
+            (true, true) => self.dice.within(0.9..1.4),
+            (true, false) => self.dice.within(0.4..0.85),
+            (false, _) => self.dice.within(0.08..0.45),
+        };
+        let contact = hand
+            + Metres::new(
+                server.sign() * self.dice.within(0.0..0.15),
+                self.dice.spread(0.08),
+                self.dice.within(0.0..0.08),
+            );
+        self.fly(Flight::between(self.now_s, hand, contact, airborne_s, GRAVITY));
+        contact
+    }
+
+    /// Plays from the serve on, and returns when the rally ended.
+    fn rally(&mut self, server: End, contact: Metres) -> f32 {
+        let slowness = 1.0 - self.style.skill;
+        self.swing(server, contact);
+        let own_half = self.somewhere(server, 0.45..1.25, 0.5, 0.0) + Metres::y() * 0.3 * contact.y;
+        let drop_s = self.dice.within(0.1..0.22) + 0.08 * slowness;
+        let mut from = self.fly(Flight::between(self.now_s, contact, own_half, drop_s, GRAVITY)).end();
+        let (mut hitter, mut serving) = (server, true);
+        loop {
+            let fails = !self.dice.chance(if serving { 0.87 } else { self.style.steadiness });
+            let (duration_s, gravity, target) = self.aim(hitter, from, serving);
+            let shot = |script: &mut Self, to: Metres, share: f32| {
+                script.fly(Flight::between(script.now_s, from, to, duration_s * share, gravity))
+            };
+            if fails && self.dice.chance(if serving { 0.2 } else { 0.33 }) {
+                let net = Metres::new(hitter.sign() * 0.02, (from.y + target.y) / 2.0, self.dice.within(0.04..0.14));
+                shot(self, net, from.x / (from.x - target.x));
+                return self.die_in_net(hitter, net);
+            }
+            if fails && self.dice.chance(if serving { 0.2 } else { 0.65 }) {
+                let height = self.dice.within(0.05..0.6);
+                let end_line = self.somewhere(hitter.other(), HALF_LENGTH_M..1.4, 1.0, height);
+                let long = shot(self, end_line, 1.1);
+                let onward = (end_line - long.at(long.end_s() - 0.01)) / 0.01;
+                self.run_off(Flight::falling(self.now_s, end_line, onward));
+                return long.end_s();
+            }
+            let rising = shot(self, target, 1.0).bounced();
+            if fails {
+                let passed_s = rising.time_to_reach(2.0).unwrap_or(rising.duration_s);
+                self.run_off(rising);
+                return rising.start_s + passed_s;
+            }
+            let reach_m = if serving { 2.0 } else { self.dice.within(1.8..3.4) };
+            let wait_s = (rising.duration_s * self.dice.within(0.3..0.75)).clamp(0.12, 0.5 + 0.2 * slowness);
+            from = self
+                .fly(rising.cut_to(rising.time_to_reach(reach_m).map_or(wait_s, |reach_s| reach_s.min(wait_s))))
+                .end();
+            from.z = from.z.max(-0.2);
+            (hitter, serving) = (hitter.other(), false);
+            self.swing(hitter, from);
+        }
+    }
+
+    /// A shot's time in the air, its gravity and where it should land.
+    fn aim(&mut self, hitter: End, from: Metres, serving: bool) -> (f32, f32, Metres) {
+        let slowness = 1.0 - self.style.skill;
+        let short = from.x.abs() < 1.3 && self.dice.chance(0.5);
+        let target = self.somewhere(hitter.other(), if short { 0.25..0.7 } else { 0.55..1.3 }, 0.68, 0.0);
+        if serving {
+            return (self.dice.within(0.28..0.45) + 0.1 * slowness, GRAVITY, target);
+        }
+        if self.dice.chance(if from.x.abs() > 2.4 { 0.2 } else { 0.01 + 0.05 * slowness }) {
+            return (self.dice.within(0.7..1.4), GRAVITY, target);
+        }
+        let speed_m_s = if short {
+            self.dice.within(3.0..5.0)
+        } else {
+            self.dice.within(3.6..5.5 + 10.0 * self.style.skill.powi(2))
+        };
+        (
+            ((target - from).norm() / speed_m_s).max(0.17),
+            GRAVITY + self.dice.within(0.0..1.0) * speed_m_s * self.style.skill,
+            target,
+        )
+    }
+
+    fn swing(&mut self, end: End, contact: Metres) {
+        let (now_s, crouch, wing) = (self.now_s, self.dice.within(0.2..0.8), self.dice.sign());
+        let stance = Stance::at(end.sign() * (contact.x.abs() + 0.35).max(1.65), contact.y + 0.3 * wing, crouch);
+        let sweep = Metres::new(-end.sign() * 0.3, 0.1 * wing, 0.2) * (0.4 + self.style.skill);
+        let recovered = if self.style.doubles {
+            Stance::at(stance.place.x + end.sign() * 0.6, stance.place.y + 0.5 * wing, crouch)
+        } else {
+            stance
+        };
+        let player = self.player(end);
+        player.plan(now_s - 0.12, stance.reaching(contact - sweep));
+        player.plan(now_s + 0.12, stance.reaching(contact + sweep));
+        player.plan(now_s + 0.55, recovered);
+        self.pass_turn(end);
+    }
+
+    fn die_in_net(&mut self, hitter: End, net: Metres) -> f32 {
+        let end_s = self.now_s;
+        let rebound =
+            Metres::new(hitter.sign() * self.dice.within(0.1..1.2), self.dice.spread(0.5), self.dice.within(-0.3..1.0));
+        self.run_off(Flight::falling(end_s, net, rebound));
+        end_s
+    }
+
+    fn run_off(&mut self, dead: Flight) {
+        if self.dice.chance(0.25) {
+            // Someone catches it.
+            self.fly(dead.cut_to(0.35));
+        } else {
+            let (last, duration_s) = (self.fly(dead), self.dice.within(0.3..2.2));
+            self.bounce_on(last, duration_s);
+        }
+    }
+}
