@@ -1,41 +1,62 @@
 //! Drives the pipeline, with its scene jobs on a thread of their own.
 
 use anyhow::{Context, Result};
-use crossbeam_channel::{Receiver, Sender, bounded};
+use crossbeam_channel::{Receiver, Sender, TryRecvError, bounded};
 
 use crate::capture::SharedFrame;
 use crate::event::{Event, Events};
-use crate::geometry::Size;
 use crate::pipeline::Pipeline;
 use crate::scene::{Detection, Detector, Job};
 use crate::time::MediaTime;
 
+const STOPPED: &str = "the scene thread has stopped";
+
+/// What to do when a scene job is due and not done.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Lateness {
+    /// For a file: the events then do not depend on how fast the machine is.
+    Wait,
+    /// For a camera: the result is applied when it arrives.
+    CarryOn,
+}
+
 pub struct Driver {
     pipeline: Pipeline,
+    lateness: Lateness,
     jobs: Sender<Job>,
     detections: Receiver<Result<Detection>>,
     due: Option<MediaTime>,
+    overdue: bool,
+    late_results: u64,
     events: Events,
 }
 
 impl Driver {
-    pub fn new(size: Size) -> Result<Self> {
-        let ((jobs, queue), (results, detections)) = (bounded::<Job>(1), bounded(1));
-        // The scene model loads here while the caller's thread loads the others and starts on the frames.
+    pub fn new(lateness: Lateness) -> Result<Self> {
+        let ((jobs, queue), (results, detections), (loaded, loading)) = (bounded::<Job>(1), bounded(1), bounded(1));
+        // The scene model loads on its thread while the others load on this one.
         std::thread::Builder::new().name("scene".into()).spawn(move || match Detector::new() {
-            Ok(mut detector) => queue.iter().try_for_each(|job| results.send(detector.run(job))).is_ok(),
-            Err(error) => queue.recv().is_ok() && results.send(Err(error)).is_ok(),
+            Ok(mut detector) => {
+                loaded.send(Ok(())).is_ok() && queue.iter().all(|job| results.send(detector.run(job)).is_ok())
+            }
+            Err(error) => loaded.send(Err(error)).is_ok(),
         })?;
-        Ok(Self { pipeline: Pipeline::new(size)?, jobs, detections, due: None, events: Events::default() })
+        let pipeline = Pipeline::new()?;
+        loading.recv().context(STOPPED)??;
+        Ok(Self {
+            pipeline,
+            lateness,
+            jobs,
+            detections,
+            due: None,
+            overdue: false,
+            late_results: 0,
+            events: Events::default(),
+        })
     }
 
-    /// Waits for a scene job that is due, so that the events do not depend on how fast the machine is.
     pub fn push(&mut self, frame: &SharedFrame) -> Result<&[Event]> {
-        const STOPPED: &str = "the scene thread has stopped";
-        let detection = match self.due.take_if(|due| *due <= frame.time) {
-            Some(_) => Some(self.detections.recv().context(STOPPED)??),
-            None => None,
-        };
+        let detection = if self.due.is_some_and(|due| due <= frame.time) { self.collect()? } else { None };
         self.events.clear();
         if let Some(job) = self.pipeline.push(frame, detection.as_ref(), &mut self.events)? {
             self.due = Some(job.due);
@@ -44,11 +65,32 @@ impl Driver {
         Ok(self.events.as_slice())
     }
 
-    /// Closes a rally that is under way, as after the last frame.
+    fn collect(&mut self) -> Result<Option<Detection>> {
+        let detection = match self.detections.try_recv() {
+            Err(TryRecvError::Empty) if self.lateness == Lateness::CarryOn => {
+                self.overdue = true;
+                return Ok(None);
+            }
+            result => result.or_else(|_| self.detections.recv()).context(STOPPED)??,
+        };
+        self.late_results += u64::from(std::mem::take(&mut self.overdue));
+        self.due = None;
+        Ok(Some(detection))
+    }
+
+    /// Closes a rally that is under way: after the last frame, at a fault or at a pause.
     pub fn interrupt(&mut self) -> &[Event] {
         self.events.clear();
         self.pipeline.interrupt(&mut self.events);
         self.events.as_slice()
+    }
+
+    pub fn new_session(&mut self) {
+        self.pipeline.new_session();
+    }
+
+    pub fn late_results(&self) -> u64 {
+        self.late_results
     }
 
     pub fn pipeline(&self) -> &Pipeline {

@@ -43,7 +43,18 @@ pub enum Event {
     Start { rally: u32, t_s: MediaTime, at_s: MediaTime },
     End { rally: u32, t_s: MediaTime, at_s: MediaTime, cut: bool },
     Abort { rally: u32, at_s: MediaTime },
+    Keep { rally: u32, at_s: MediaTime },
     Session { at_s: MediaTime, session: u32, players: usize },
+}
+
+impl Event {
+    /// The same event with the ends' names exchanged.
+    pub fn with_ends_swapped(mut self) -> Self {
+        if let Self::Table { corners: Some(corners), .. } = &mut self {
+            corners.rotate_left(2);
+        }
+        self
+    }
 }
 
 /// The events of one call into the pipeline.

@@ -6,21 +6,27 @@
 //! 2. [`scene`] finds the table and the players, a few times a second.
 //! 3. [`ball`] spots the ball in every frame and links it into flights.
 //! 4. [`rally`] turns both into features, runs the LSTM and decides on [`event`]s.
+//! 5. [`signal`] shows them on the lights and sends them down the serial line.
 //!
-//! [`pipeline`] holds steps 2 to 4 and knows no thread, clock or device; [`driver`] gives it its thread.
+//! [`pipeline`] holds steps 2 to 4 and knows no thread, clock or device; [`driver`] gives it its thread, and [`live`]
+//! joins it to a camera and the signals.
 //! [`sim`] plays and films matches for the demo, the tests and training.
 
 pub mod ball;
 pub mod capture;
+pub mod child;
 pub mod cli;
+pub mod config;
 pub mod driver;
 pub mod event;
 pub mod ffmpeg;
 pub mod geometry;
+pub mod live;
 pub mod model;
 pub mod overlay;
 pub mod pipeline;
 pub mod rally;
 pub mod scene;
+pub mod signal;
 pub mod sim;
 pub mod time;

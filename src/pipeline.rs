@@ -16,6 +16,9 @@ pub const FRAMES_HELD: usize = 3;
 const BALL_REACH_M: Metres = Metres::new(3.2, 1.3, 1.5);
 const BALL_LOWEST_M: f32 = -0.3;
 
+/// Across a longer gap between frames, nobody can say that a rally went on.
+const LONGEST_GAP_S: f32 = 1.5;
+
 pub struct Pipeline {
     size: Size,
     scene: Scene,
@@ -29,11 +32,11 @@ pub struct Pipeline {
 }
 
 impl Pipeline {
-    pub fn new(size: Size) -> Result<Self> {
+    pub fn new() -> Result<Self> {
         Ok(Self {
-            size,
-            scene: Scene::new(size),
-            spotter: Spotter::new(size)?,
+            size: Size::default(),
+            scene: Scene::default(),
+            spotter: Spotter::new()?,
             flights: Flights::default(),
             stepper: Stepper::default(),
             features: heapless::Vec::new(),
@@ -50,6 +53,14 @@ impl Pipeline {
         detection: Option<&Detection>,
         events: &mut Events,
     ) -> Result<Option<Job>> {
+        if frame.size() != self.size || frame.time - self.now > LONGEST_GAP_S {
+            self.interrupt(events);
+        }
+        if frame.size() != self.size {
+            self.size = frame.size();
+            self.spotter.resize(self.size);
+            self.scene.resize(self.size, frame.time, events);
+        }
         self.now = frame.time;
         self.features.clear();
         if detection.is_some_and(|detection| self.scene.apply(detection, frame.time, events)) {
@@ -81,8 +92,9 @@ impl Pipeline {
         self.flights = Flights::default();
     }
 
-    pub fn size(&self) -> Size {
-        self.size
+    /// Forgets who the players are.
+    pub fn new_session(&mut self) {
+        self.scene.new_session();
     }
 
     pub fn scene(&self) -> &Scene {

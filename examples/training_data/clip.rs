@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use rallybox::capture::VideoFile;
-use rallybox::driver::Driver;
+use rallybox::driver::{Driver, Lateness};
 use rallybox::rally::locate_ball;
 
 use crate::Rows;
@@ -13,7 +13,7 @@ use crate::Rows;
 /// its place in the picture and in the table's frame, the pixels to a metre, then the values.
 pub fn export(video: &Path, features: &Path, patches: Option<&Path>) -> Result<()> {
     let mut file = VideoFile::open(video)?;
-    let mut driver = Driver::new(file.format().size)?;
+    let mut driver = Driver::new(Lateness::Wait)?;
     let (mut features, mut patches) = (Rows::create(features)?, patches.map(Rows::create).transpose()?);
     while let Some(frame) = file.next_frame()? {
         driver.push(&frame)?;

@@ -8,7 +8,9 @@ PATCH_VALUES = 3 * SIDE * SIDE + FACTS
 
 
 def halving(inputs: int, outputs: int, kernel: int) -> nn.Sequential:
-    return nn.Sequential(nn.Conv2d(inputs, outputs, kernel, 2, (kernel - 1) // 2, bias=False), nn.BatchNorm2d(outputs), nn.ReLU())
+    return nn.Sequential(
+        nn.Conv2d(inputs, outputs, kernel, 2, (kernel - 1) // 2, bias=False), nn.BatchNorm2d(outputs), nn.ReLU()
+    )
 
 
 class BallNet(nn.Module):

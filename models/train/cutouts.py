@@ -23,7 +23,10 @@ def cut_players(pictures: list[Picture]) -> list[np.ndarray]:
             closed = cv2.morphologyEx(changed, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
             for box in picture.people[picture.people[:, 4] > SURE]:
                 left, top, right, bottom = np.maximum(box[:4], 0).astype(int)
-                if bottom - top > max(60, 0.9 * (right - left)) and (alpha := silhouette(closed[top:bottom, left:right])) is not None:
+                if (
+                    bottom - top > max(60, 0.9 * (right - left))
+                    and (alpha := silhouette(closed[top:bottom, left:right])) is not None
+                ):
                     found.append(np.dstack([picture.pixels[top:bottom, left:right], alpha]))
     return found
 

@@ -57,7 +57,9 @@ def draw_hall(canvas: Canvas, camera: np.ndarray, rng: np.random.Generator) -> N
     side = np.array([away[1], -away[0], 0])
     back, front = away * rng.uniform(3, 6) + (0, 0, FLOOR), -away * 2 + (0, 0, FLOOR)
     reach = 9 * side
-    canvas.polygon([back - reach, back + reach, front + reach, front - reach], rng.uniform(30, 220, 3), rng.uniform(0.7, 1.0))
+    canvas.polygon(
+        [back - reach, back + reach, front + reach, front - reach], rng.uniform(30, 220, 3), rng.uniform(0.7, 1.0)
+    )
     for _ in range(rng.integers(5)):
         canvas.line(back + rng.uniform(-1, 1) * reach, front + rng.uniform(-1, 1) * reach, rng.uniform(0, 255, 3))
     for _ in range(rng.integers(4)):

@@ -14,7 +14,9 @@ SMALLEST_QUANTISED = 128  # values; biases and shapes are smaller and need their
 def export(net: torch.nn.Module, inputs: dict[str, torch.Tensor], outputs: list[str], path: Path) -> None:
     plain = io.BytesIO()
     example = tuple(inputs.values())
-    torch.onnx.export(net.eval(), example, plain, input_names=list(inputs), output_names=outputs, opset_version=17, dynamo=False)  # type: ignore[arg-type]
+    torch.onnx.export(
+        net.eval(), example, plain, input_names=list(inputs), output_names=outputs, opset_version=17, dynamo=False
+    )  # type: ignore[arg-type]
     model = onnx.load_from_string(plain.getvalue())
     for tensor in list(model.graph.initializer):
         weights = numpy_helper.to_array(tensor)
@@ -24,9 +26,13 @@ def export(net: torch.nn.Module, inputs: dict[str, torch.Tensor], outputs: list[
         scale = np.maximum(np.abs(weights).max(axis=tuple(range(1, weights.ndim)), keepdims=True), 1e-9) / 127
         name = tensor.name
         model.graph.initializer.remove(tensor)
-        model.graph.initializer.append(numpy_helper.from_array(np.round(weights / scale).astype(np.int8), f"{name}.int8"))
+        model.graph.initializer.append(
+            numpy_helper.from_array(np.round(weights / scale).astype(np.int8), f"{name}.int8")
+        )
         model.graph.initializer.append(numpy_helper.from_array(scale.astype(np.float32), f"{name}.scale"))
         model.graph.node.insert(0, helper.make_node("Mul", [f"{name}.f32", f"{name}.scale"], [name]))
-        model.graph.node.insert(0, helper.make_node("Cast", [f"{name}.int8"], [f"{name}.f32"], to=onnx.TensorProto.FLOAT))
+        model.graph.node.insert(
+            0, helper.make_node("Cast", [f"{name}.int8"], [f"{name}.f32"], to=onnx.TensorProto.FLOAT)
+        )
     onnx.checker.check_model(model)
     onnx.save(model, path)

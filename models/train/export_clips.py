@@ -32,7 +32,10 @@ def video(name: str, variant: str) -> Path:
         path.parent.mkdir(parents=True, exist_ok=True)
         draft = path.with_suffix(".part.mp4")
         encoding = ["-an", "-c:v", "libx264", "-preset", "ultrafast", "-crf", "24"]
-        subprocess.run(["ffmpeg", "-v", "error", "-y", "-i", clip_path(name), "-vf", VARIANTS[variant].filters, *encoding, draft], check=True)
+        subprocess.run(
+            ["ffmpeg", "-v", "error", "-y", "-i", clip_path(name), "-vf", VARIANTS[variant].filters, *encoding, draft],
+            check=True,
+        )
         draft.rename(path)
     return path
 
@@ -46,8 +49,15 @@ def main() -> None:
     (chosen.models / "clips").mkdir(exist_ok=True)
     for variant in chosen.variants:
         for name in labels():
-            outputs = [chosen.models / "clips" / f"{name}.{variant}.{kind}" for kind in ["features", "patches"][: 1 + chosen.patches]]
-            subprocess.run([EXPORTER, "clip", video(name, variant), *outputs], check=True, env=os.environ | {"RALLYBOX_MODELS": str(chosen.models)})
+            outputs = [
+                chosen.models / "clips" / f"{name}.{variant}.{kind}"
+                for kind in ["features", "patches"][: 1 + chosen.patches]
+            ]
+            subprocess.run(
+                [EXPORTER, "clip", video(name, variant), *outputs],
+                check=True,
+                env=os.environ | {"RALLYBOX_MODELS": str(chosen.models)},
+            )
 
 
 if __name__ == "__main__":

@@ -31,7 +31,9 @@ def load(index: Path, left_out: int | None) -> list[Picture]:
         height, width = pixels.shape[:2]
         tables = entry["tables"] and [np.array(quad) * (width, height) for quad in entry["tables"]]
         people = np.array(entry["people"]).reshape(-1, 5) * (width, height, width, height, 1)
-        found.append(Picture(pixels, tables, entry["camera"] is not None, people, entry["camera"], entry["clip"], entry["fold"]))
+        found.append(
+            Picture(pixels, tables, entry["camera"] is not None, people, entry["camera"], entry["clip"], entry["fold"])
+        )
     return found
 
 
@@ -41,7 +43,9 @@ def random_colour_matrix(rng: np.random.Generator) -> np.ndarray:
     grey = np.full((3, 3), 1 / 3)
     cross = np.array([[0, -1, 1], [1, 0, -1], [-1, 1, 0]]) / np.sqrt(3)
     turned = np.cos(angle) * (np.eye(3) - grey) + np.sin(angle) * cross
-    return np.asarray((grey + rng.uniform(0.3, 1.3) * turned) * rng.uniform(0.65, 1.3) * rng.uniform(0.92, 1.08, (3, 1)))
+    return np.asarray(
+        (grey + rng.uniform(0.3, 1.3) * turned) * rng.uniform(0.65, 1.3) * rng.uniform(0.92, 1.08, (3, 1))
+    )
 
 
 def degrade(pixels: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -26,15 +26,26 @@ class Recording:
     name: str = ""
 
 
-def recording(path: Path, rallies: list[Rally], stretch: float = 1.0, ignored: list[list[float]] | None = None) -> np.ndarray:
+def recording(
+    path: Path, rallies: list[Rally], stretch: float = 1.0, ignored: list[list[float]] | None = None
+) -> np.ndarray:
     rows = np.fromfile(path, np.float32).reshape(-1, 1 + FEATURES)
     time = rows[:, 0] / stretch
     state, since_start, since_end = np.full(len(rows), IDLE), np.full(len(rows), np.nan), np.full(len(rows), np.nan)
     for rally in rallies:
-        playing, over = (rally.start_s <= time) & (time < rally.end_s), (rally.end_s <= time) & (time < rally.end_s + OVER_FOR_S)
+        playing, over = (
+            (rally.start_s <= time) & (time < rally.end_s),
+            (rally.end_s <= time) & (time < rally.end_s + OVER_FOR_S),
+        )
         state[playing], state[over] = PLAYING, OVER
-        since_start[playing], since_end[over] = (time[playing] - rally.start_s) * stretch, (time[over] - rally.end_s) * stretch
-        state[(np.abs(time - rally.end_s) < rally.end_doubt_s) | (np.abs(time - rally.end_s - OVER_FOR_S) < rally.end_doubt_s + 0.2)] = UNKNOWN
+        since_start[playing], since_end[over] = (
+            (time[playing] - rally.start_s) * stretch,
+            (time[over] - rally.end_s) * stretch,
+        )
+        state[
+            (np.abs(time - rally.end_s) < rally.end_doubt_s)
+            | (np.abs(time - rally.end_s - OVER_FOR_S) < rally.end_doubt_s + 0.2)
+        ] = UNKNOWN
     for begin, end in ignored or []:
         state[(begin <= time) & (time <= end)] = UNKNOWN
     return np.column_stack([rows[:, 1:], state, since_start, since_end]).astype(np.float32)
@@ -42,7 +53,9 @@ def recording(path: Path, rallies: list[Rally], stretch: float = 1.0, ignored: l
 
 def simulated() -> list[np.ndarray]:
     paths = sorted((WORK / "matches").glob("*.f32"))
-    matches = [recording(path, [Rally(*span) for span in json.loads(path.with_suffix(".json").read_text())]) for path in paths]
+    matches = [
+        recording(path, [Rally(*span) for span in json.loads(path.with_suffix(".json").read_text())]) for path in paths
+    ]
     for match in matches:
         player_view(match)[..., -2:] = 0  # a drawn figure has no real appearance
     return matches
@@ -53,7 +66,9 @@ def real(source: Path, folds: set[int]) -> list[Recording]:
     for name, label in labels().items():
         if label["fold"] in folds and (rallies := rallies_of(name, label)) is not None:
             for variant, how in VARIANTS.items():
-                steps = recording(source / "clips" / f"{name}.{variant}.features", rallies, how.stretch, label.get("ignore_s"))
+                steps = recording(
+                    source / "clips" / f"{name}.{variant}.features", rallies, how.stretch, label.get("ignore_s")
+                )
                 # A clip in which the table was mostly not found has gaps.
                 if len(steps) * STEP_S > 0.8 * label["duration_s"] * how.stretch:
                     found.append(Recording(steps, name))
@@ -118,7 +133,11 @@ class Stretches:
             idle = np.flatnonzero(clip[:, STATE] == IDLE)
             if parts and not len(idle):
                 continue
-            first = self.rng.choice(idle) if parts or (len(idle) and self.rng.random() < 0.6) else self.rng.integers(len(clip))
+            first = (
+                self.rng.choice(idle)
+                if parts or (len(idle) and self.rng.random() < 0.6)
+                else self.rng.integers(len(clip))
+            )
             part = disturb(clip[first:], self.rng)
             if parts and parts[-1][-1, STATE] != IDLE:
                 part[:20, STATE] = np.where(part[:20, STATE] == PLAYING, PLAYING, UNKNOWN)

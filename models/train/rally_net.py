@@ -32,7 +32,10 @@ class OneStep(nn.Module):
         self.net = net
         self.gates = nn.ModuleList(nn.Linear(2 * HIDDEN, 4 * HIDDEN) for _ in range(LAYERS))
         for layer, gates in enumerate(self.gates):
-            weights, biases = ([net.lstm.get_parameter(f"{kind}_{side}_l{layer}") for side in ("ih", "hh")] for kind in ("weight", "bias"))
+            weights, biases = (
+                [net.lstm.get_parameter(f"{kind}_{side}_l{layer}") for side in ("ih", "hh")]
+                for kind in ("weight", "bias")
+            )
             gates.load_state_dict({"weight": torch.cat(weights, 1), "bias": biases[0] + biases[1]})
 
     def forward(self, features: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:

@@ -43,7 +43,10 @@ def reframe(picture: Picture, rng: np.random.Generator, strength: float) -> Pict
 
     left, top, right, bottom, score = picture.people.T
     middle_x, middle_y = (left + right) / 2, (top + bottom) / 2
-    sides = moved(np.array([[left, middle_y], [middle_x, top], [right, middle_y], [middle_x, bottom]]).transpose(2, 0, 1), homography)
+    sides = moved(
+        np.array([[left, middle_y], [middle_x, top], [right, middle_y], [middle_x, bottom]]).transpose(2, 0, 1),
+        homography,
+    )
     whole = np.hstack([sides.min(1), sides.max(1)])
     boxes = np.clip(whole, 0, (WIDTH, HEIGHT, WIDTH, HEIGHT))
     shown = (boxes[:, 2:] - boxes[:, :2]).prod(1) / np.maximum((whole[:, 2:] - whole[:, :2]).prod(1), 1e-3)
@@ -120,6 +123,8 @@ class SceneSamples:
             picture = reframe(self.pick(pictures), rng, 1.0)
             for _ in range(rng.choice([0, 0, 1, 2, 3])):
                 feet = rng.uniform((0, 0.35 * HEIGHT), (WIDTH, 1.1 * HEIGHT))
-                paste(picture, self.cutouts[rng.integers(len(self.cutouts))], feet, feet[1] * rng.uniform(0.35, 0.75), rng)
+                paste(
+                    picture, self.cutouts[rng.integers(len(self.cutouts))], feet, feet[1] * rng.uniform(0.35, 0.75), rng
+                )
         pixels = degrade(cv2.transform(picture.pixels, random_colour_matrix(rng)), rng)
         return to_yuv(pixels), table_maps(picture), people_maps(picture)

@@ -65,7 +65,9 @@ def crop(track: Track, colours: np.ndarray, rng: np.random.Generator) -> np.ndar
         high[1] -= extent[1] * rng.uniform(0, 0.5)  # as behind the table
     step = (high - low) / (CROP_WIDTH, CROP_HEIGHT)
     sampling = np.column_stack([np.diag(step), low + step / 2])
-    pixels = cv2.warpAffine(picture.pixels, sampling, (CROP_WIDTH, CROP_HEIGHT), flags=cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR)
+    pixels = cv2.warpAffine(
+        picture.pixels, sampling, (CROP_WIDTH, CROP_HEIGHT), flags=cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
+    )
     return to_yuv(cv2.transform(pixels, colours * rng.uniform(0.85, 1.15)))[:, :: rng.choice([-1, 1])]
 
 
@@ -107,7 +109,9 @@ def main() -> None:
     optimise(net, losses, chosen.steps, 4e-3, folder / "appearance.pt")
     export(net, {"crop": torch.zeros(1, 3, CROP_HEIGHT, CROP_WIDTH)}, ["appearance"], folder / "appearance.onnx")
     if chosen.leave_out:
-        unseen = by_clip([picture for picture in load(WORK / "pictures.jsonl", None) if picture.fold == chosen.leave_out])
+        unseen = by_clip(
+            [picture for picture in load(WORK / "pictures.jsonl", None) if picture.fold == chosen.leave_out]
+        )
         with torch.no_grad():
             distances = [torch.cdist(*map(net, pairs([clip], 1, rng))) for clip in unseen for _ in range(10)]
         same = torch.cat([each.diag() for each in distances])

@@ -26,7 +26,10 @@ def is_ball(flight: np.ndarray, rallies: list[Rally]) -> bool:
     chord = path[-1] - path[0]
     length = float(np.linalg.norm(chord))
     # Against distance, not time, since timestamps are uneven where frames repeat.
-    along, across = (path - path[0]) @ chord / max(length, 1e-6), (path - path[0]) @ (chord[1], -chord[0]) / max(length, 1e-6)
+    along, across = (
+        (path - path[0]) @ chord / max(length, 1e-6),
+        (path - path[0]) @ (chord[1], -chord[0]) / max(length, 1e-6),
+    )
     if length < 0.2 or np.abs(np.polyval(np.polyfit(along, across, 2), along) - across).max() > 0.04:
         return False
     alone = np.median(flight[:, ISOLATION])
@@ -34,7 +37,8 @@ def is_ball(flight: np.ndarray, rallies: list[Rally]) -> bool:
     struck = over_table and length > 0.45 and length / (times[-1] - times[0]) > 1.6 and alone > 0.6
     tossed = abs(chord[1]) > 2.5 * abs(chord[0]) and alone > 0.85 and place[:, 2].min() > 0.1
     return any(
-        (struck and rally.start_s < times.mean() < rally.end_s) or (tossed and -0.9 < times.mean() - rally.start_s < 0) for rally in rallies
+        (struck and rally.start_s < times.mean() < rally.end_s) or (tossed and -0.9 < times.mean() - rally.start_s < 0)
+        for rally in rallies
     )
 
 
@@ -49,7 +53,9 @@ def labelled(path: Path, rallies: list[Rally], stretch: float) -> tuple[np.ndarr
     # There is one ball. Beside a sure one all else is something else, unless it is a piece of the same streak.
     other = np.zeros(len(rows), bool)
     for row in rows[ball]:
-        other |= (rows[:, TIME] == row[TIME]) & (np.linalg.norm(rows[:, PIXEL] - row[PIXEL], axis=1) > 0.25 * row[PX_PER_M])
+        other |= (rows[:, TIME] == row[TIME]) & (
+            np.linalg.norm(rows[:, PIXEL] - row[PIXEL], axis=1) > 0.25 * row[PX_PER_M]
+        )
     in_play = np.zeros(len(rows), bool)
     for rally in rallies:
         in_play |= (rally.start_s - 1 < rows[:, TIME]) & (rows[:, TIME] < rally.end_s + 1.5)
@@ -62,8 +68,13 @@ def by_camera(source: Path, folds: set[int]) -> list[tuple[np.ndarray, np.ndarra
     for name, label in labels().items():
         if label["fold"] in folds and (rallies := rallies_of(name, label)):
             for variant, how in VARIANTS.items():
-                cameras.setdefault(camera_of(name), []).append(labelled(source / "clips" / f"{name}.{variant}.patches", rallies, how.stretch))
-    joined = [(np.concatenate([balls for balls, _ in parts]), np.concatenate([others for _, others in parts])) for parts in cameras.values()]
+                cameras.setdefault(camera_of(name), []).append(
+                    labelled(source / "clips" / f"{name}.{variant}.patches", rallies, how.stretch)
+                )
+    joined = [
+        (np.concatenate([balls for balls, _ in parts]), np.concatenate([others for _, others in parts]))
+        for parts in cameras.values()
+    ]
     return [(balls, others) for balls, others in joined if len(balls) and len(others)]
 
 
@@ -90,14 +101,31 @@ def main() -> None:
     torch.manual_seed(0)
     rng, net = np.random.default_rng(0), BallNet()
     cameras = by_camera(chosen.source, {1, 2, 3} - {chosen.leave_out})
-    print(sum(len(balls) for balls, _ in cameras), "balls and", sum(len(others) for _, others in cameras), "others from", len(cameras), "cameras")
+    print(
+        sum(len(balls) for balls, _ in cameras),
+        "balls and",
+        sum(len(others) for _, others in cameras),
+        "others from",
+        len(cameras),
+        "cameras",
+    )
     share = np.sqrt([len(balls) for balls, _ in cameras])
     ball = (torch.arange(BATCH) % 32) < 10
 
     def losses() -> dict[str, Tensor]:
         picked = [cameras[index] for index in rng.choice(len(cameras), BATCH // 32, p=share / share.sum())]
-        patches = np.concatenate([kind[rng.integers(len(kind), size=count)] for camera in picked for kind, count in zip(camera, (10, 22), strict=True)])
-        return {"ball": functional.binary_cross_entropy_with_logits(net(augment(torch.from_numpy(patches).float(), ball))[:, 0], ball.float())}
+        patches = np.concatenate(
+            [
+                kind[rng.integers(len(kind), size=count)]
+                for camera in picked
+                for kind, count in zip(camera, (10, 22), strict=True)
+            ]
+        )
+        return {
+            "ball": functional.binary_cross_entropy_with_logits(
+                net(augment(torch.from_numpy(patches).float(), ball))[:, 0], ball.float()
+            )
+        }
 
     folder = run_folder(chosen.leave_out)
     optimise(net, losses, chosen.steps, 4e-3, folder / "ball.pt")
@@ -106,7 +134,9 @@ def main() -> None:
         with torch.no_grad():
             kinds = zip(*by_camera(chosen.source, {chosen.leave_out}), strict=True)
             balls, others = (net(torch.from_numpy(np.concatenate(kind)).float()) > 0 for kind in kinds)
-        print(f"left out: passes {int(balls.sum())} of {len(balls)} balls and {int(others.sum())} of {len(others)} others")
+        print(
+            f"left out: passes {int(balls.sum())} of {len(balls)} balls and {int(others.sum())} of {len(others)} others"
+        )
 
 
 if __name__ == "__main__":

@@ -37,7 +37,9 @@ def main() -> None:
     net, stretches = RallyNet(), Stretches(simulated(), real(chosen.source, {1, 2, 3} - {chosen.leave_out}))
 
     def losses() -> dict[str, Tensor]:
-        batch = [stretches.simulated() for _ in range(SIMULATED_IN_BATCH)] + [stretches.real() for _ in range(REAL_IN_BATCH)]
+        batch = [stretches.simulated() for _ in range(SIMULATED_IN_BATCH)] + [
+            stretches.real() for _ in range(REAL_IN_BATCH)
+        ]
         return rally_losses(net, torch.from_numpy(np.stack(batch)))
 
     folder = run_folder(chosen.leave_out)

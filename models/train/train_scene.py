@@ -40,25 +40,42 @@ def people_losses(found: Tensor, maps: Tensor) -> dict[str, Tensor]:
 
     shared = area(torch.minimum(sides, truth))
     overlap = shared / (area(sides) + area(truth) - shared)
-    return {"person": 4 * focal(found[:, 0], maps[:, 0], maps[:, 6]), "box": -1.5 * (overlap.log() * weight).sum() / (weight.sum() + 1)}
+    return {
+        "person": 4 * focal(found[:, 0], maps[:, 0], maps[:, 6]),
+        "box": -1.5 * (overlap.log() * weight).sum() / (weight.sum() + 1),
+    }
+
+
+def speed_up(net: SceneNet) -> None:
+    """On a CPU, bfloat16 is fast except in depthwise layers, and the first layers cost most and need no change."""
+    for layer in net.modules():
+        if isinstance(layer, torch.nn.Conv2d) and layer.groups > 1:
+            in_float32 = torch.autocast("cpu", enabled=False)(layer.forward)
+            layer.forward = lambda maps, run=in_float32: run(maps.float()).to(maps.dtype)  # type: ignore[method-assign,misc]
+    for name, parameter in net.to4.named_parameters():
+        parameter.requires_grad = name.startswith("2.conv_pw") or name.startswith("2.bn2")
 
 
 def main() -> None:
     parser = options(__doc__, steps=12000)
-    parser.add_argument("--start-from", type=Path, help="a finished checkpoint to fine-tune, in place of ImageNet's weights")
+    parser.add_argument(
+        "--start-from", type=Path, help="a finished checkpoint to fine-tune, in place of ImageNet's weights"
+    )
     chosen = parser.parse_args()
     torch.manual_seed(0)
     net = SceneNet(pretrained=chosen.start_from is None)
     if chosen.start_from:
         net.load_state_dict(torch.load(chosen.start_from)["net"])
     net.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    compiled = torch.compile(net)
+    speed_up(net)
     samples = SceneSamples(chosen.leave_out, seed=chosen.steps)
 
     def losses() -> dict[str, Tensor]:
-        pixels, table, people = (torch.from_numpy(np.stack(part)) for part in zip(*(samples.sample() for _ in range(BATCH)), strict=True))
+        pixels, table, people = (
+            torch.from_numpy(np.stack(part)) for part in zip(*(samples.sample() for _ in range(BATCH)), strict=True)
+        )
         with torch.autocast("cpu", torch.bfloat16):
-            found_table, found_people = compiled((pixels.permute(0, 3, 1, 2).float() - 128) / PIXEL_SCALE)
+            found_table, found_people = net((pixels.permute(0, 3, 1, 2).float() - 128) / PIXEL_SCALE)
         return table_losses(found_table.float(), table) | people_losses(found_people.float(), people)
 
     folder = run_folder(chosen.leave_out)

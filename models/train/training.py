@@ -25,7 +25,9 @@ def run_folder(left_out: int | None) -> Path:
     return folder
 
 
-def optimise(net: nn.Module, losses: Callable[[], dict[str, Tensor]], steps: int, rate: float, checkpoint: Path) -> None:
+def optimise(
+    net: nn.Module, losses: Callable[[], dict[str, Tensor]], steps: int, rate: float, checkpoint: Path
+) -> None:
     """AdamW with a short warm-up and a cosine decay. Carries on from `checkpoint` if there is one."""
     cv2.setNumThreads(1)
     optimiser = torch.optim.AdamW(net.parameters(), rate, weight_decay=0.03, fused=True)
@@ -47,7 +49,12 @@ def optimise(net: nn.Module, losses: Callable[[], dict[str, Tensor]], steps: int
         optimiser.step()
         means = {name: 0.98 * means.get(name, part.item()) + 0.02 * part.item() for name, part in parts.items()}
         if step % 100 == 0 or step == steps:
-            print(step, f"{time.monotonic() - began:.0f} s", *(f"{name} {mean:.3f}" for name, mean in means.items()), flush=True)
+            print(
+                step,
+                f"{time.monotonic() - began:.0f} s",
+                *(f"{name} {mean:.3f}" for name, mean in means.items()),
+                flush=True,
+            )
             unfinished = checkpoint.with_suffix(".part")
             torch.save({"net": net.state_dict(), "optimiser": optimiser.state_dict(), "step": step}, unfinished)
             unfinished.replace(checkpoint)

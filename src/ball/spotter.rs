@@ -35,7 +35,8 @@ pub struct Spotter {
 }
 
 impl Spotter {
-    pub fn new(size: Size) -> Result<Self> {
+    pub fn new() -> Result<Self> {
+        let size = Size::default();
         Ok(Self {
             held: None,
             motion: Motion::new(size),
@@ -46,6 +47,12 @@ impl Spotter {
             blobs: heapless::Vec::new(),
             patches: Box::new([[0.0; PATCH_VALUES]; MAX_SPOTS]),
         })
+    }
+
+    /// Makes room for frames of this size.
+    pub fn resize(&mut self, size: Size) {
+        (self.motion, self.trial, self.finder) = (Motion::new(size), Motion::new(size), BlobFinder::new(size));
+        self.reset();
     }
 
     /// The spots within `zone` of the frame before this one, and that frame's time. A repeated frame gives `None`.

@@ -2,13 +2,14 @@
 
 use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
-use std::process::{ChildStdout, Stdio};
+use std::process::ChildStdout;
 
 use anyhow::{Context, Result, ensure};
 
 use super::probe::{Probe, probe};
 use super::{Format, FramePool, SharedFrame};
-use crate::ffmpeg::{self, Supervised};
+use crate::child::Supervised;
+use crate::ffmpeg;
 use crate::pipeline::FRAMES_HELD;
 use crate::time::MediaTime;
 
@@ -50,11 +51,7 @@ impl VideoFile {
             "rawvideo",
             "-",
         ]);
-        let mut decoder = Supervised::spawn(command.stdout(Stdio::piped()))?;
-        let pipe = decoder.child.stdout.take().context("no output pipe")?;
-        #[cfg(target_os = "linux")]
-        // A frame then passes in two wake-ups instead of twenty. The default size is only slower.
-        let _ = rustix::pipe::fcntl_setpipe_size(&pipe, 1 << 20);
+        let (decoder, pipe) = Supervised::spawn_piped(&mut command)?;
         Ok(Self {
             path: path.into(),
             probe,

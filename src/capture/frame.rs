@@ -6,6 +6,16 @@ use yuv::{BufferStoreMut, YuvConversionMode, YuvPlanarImage, YuvPlanarImageMut, 
 use crate::geometry::Size;
 use crate::time::MediaTime;
 
+/// Larger pictures are shrunk to fit this, lying or standing. More pixels cost time and show no more rallies.
+pub const LARGEST: Size = Size::new(1280, 720);
+
+/// The size of the frames that a picture of this size gives.
+pub fn bounded_size(width: f64, height: f64) -> Size {
+    let shrink = (LARGEST.width as f64 / width.max(height)).min(LARGEST.height as f64 / width.min(height)).min(1.0);
+    let [width, height] = [width, height].map(|side| (side * shrink / 2.0).round() as usize * 2);
+    Size::new(width, height)
+}
+
 /// What a source of evenly spaced frames gives.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Format {
@@ -61,11 +71,16 @@ impl Frame {
         [(y, self.size), (u, half), (v, half)]
     }
 
+    pub fn planes_mut(&mut self) -> [(&mut [u8], Size); 3] {
+        let half = self.size.in_cells(2);
+        let (y, chroma) = self.bytes.split_at_mut(self.size.area());
+        let (u, v) = chroma.split_at_mut(half.area());
+        [(y, self.size), (u, half), (v, half)]
+    }
+
     pub fn planar_mut(&mut self) -> YuvPlanarImageMut<'_, u8> {
         let (width, height) = (self.size.width as u32, self.size.height as u32);
-        let (y, chroma) = self.bytes.split_at_mut(self.size.area());
-        let (u, v) = chroma.split_at_mut(chroma.len() / 2);
-        let [y_plane, u_plane, v_plane] = [y, u, v].map(BufferStoreMut::Borrowed);
+        let [y_plane, u_plane, v_plane] = self.planes_mut().map(|(plane, _)| BufferStoreMut::Borrowed(plane));
         YuvPlanarImageMut {
             y_plane,
             y_stride: width,

@@ -1,17 +1,15 @@
 //! What a video file holds, and the format to decode it to.
 
 use std::path::Path;
-use std::process::Stdio;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 
-use super::Format;
-use crate::ffmpeg::{self, Supervised};
+use super::{Format, bounded_size};
+use crate::child::Supervised;
+use crate::ffmpeg;
 use crate::geometry::Size;
 
-/// Larger pictures are shrunk to fit this, lying or standing. More pixels cost time and show no more rallies.
-const LARGEST: Size = Size::new(1280, 720);
 const SMALLEST_SIDE: usize = 32;
 const USUAL_RATE: f64 = 30.0;
 
@@ -57,8 +55,8 @@ pub fn probe(path: &Path) -> Result<Probe> {
     let mut command = ffmpeg::command("ffprobe");
     // A capital V leaves out the cover picture of a sound file.
     command.args(["-select_streams", "V:0", "-show_entries", entries, "-of", "json"]).arg(ffmpeg::file_url(path));
-    let mut ffprobe = Supervised::spawn(command.stdout(Stdio::piped()))?;
-    let text = std::io::read_to_string(ffprobe.child.stdout.take().context("no output pipe")?)?;
+    let (mut ffprobe, answer) = Supervised::spawn_piped(&mut command)?;
+    let text = std::io::read_to_string(answer)?;
     let outcome = ffprobe.wait()?;
     ensure!(outcome.status.success(), "it is not a video that ffmpeg can read ({})", outcome.cause());
     let report: Report = serde_json::from_str(&text).context("ffprobe's answer is not understood")?;
@@ -73,11 +71,10 @@ pub fn probe(path: &Path) -> Result<Probe> {
 }
 
 impl Stream {
-    /// Upright, with square pixels, within [`LARGEST`].
+    /// Upright, with square pixels, and bounded.
     fn decoded_size(&self) -> Result<Size> {
         let (width, height) = (self.width as f64 * ratio(&self.sample_aspect_ratio).unwrap_or(1.0), self.height as f64);
-        let shrink = (LARGEST.width as f64 / width.max(height)).min(LARGEST.height as f64 / width.min(height)).min(1.0);
-        let [width, height] = [width, height].map(|side| (side * shrink / 2.0).round() as usize * 2);
+        let Size { width, height } = bounded_size(width, height);
         ensure!(
             width.min(height) >= SMALLEST_SIDE,
             "its picture of {}x{} is too small to show a table",

@@ -5,11 +5,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
+use super::commentary::Commentary;
 use super::output::ensure_distinct;
 use super::summary::Rally;
 use super::watcher::{Outputs, Watcher};
 use super::{VideoWriter, progress};
-use crate::event::Event;
 use crate::geometry::{HALF_LENGTH_M, Size};
 use crate::pipeline::Pipeline;
 use crate::rally::locate_ball;
@@ -45,13 +45,13 @@ pub fn run(options: &Options) -> Result<()> {
     let duration = film.format.time_of(film.frame_count());
     log::info!("A simulated match of {duration}. The pipeline is given its pictures and nothing else.");
 
-    let (live, began, mut table_told) = (progress::line(None, "{msg}"), Instant::now(), false);
+    let (live, began, mut commentary) = (progress::line(None, "{msg}"), Instant::now(), Commentary::default());
     for number in 0..film.frame_count() {
         let frame = film.frame(number)?;
         if !options.fast {
             std::thread::sleep(Duration::from_secs_f64(frame.time.as_secs()).saturating_sub(began.elapsed()));
         }
-        watcher.push(&frame, |event| match commentary(event, &mut table_told).filter(|_| !outputs.prints_json()) {
+        watcher.push(&frame, |event| match commentary.on(event).filter(|_| !outputs.prints_json()) {
             Some(words) => Ok(progress::print(format_args!("{:>7}  {words}", frame.time))?),
             None => Ok(()),
         })?;
@@ -69,19 +69,6 @@ pub fn run(options: &Options) -> Result<()> {
     let right = played.iter().filter(|played| called.iter().any(|called| agree(called, played))).count();
     log::info!("The simulator played {}; {right} were called to within 1 s at both ends.", played.len());
     Ok(())
-}
-
-fn commentary(event: &Event, table_told: &mut bool) -> Option<String> {
-    Some(match event {
-        Event::Table { corners, .. } if std::mem::replace(table_told, corners.is_some()) != *table_told => {
-            format!("table {}", if *table_told { "found" } else { "lost" })
-        }
-        Event::Start { rally, t_s, .. } => format!("START  rally {rally}, served at {t_s}"),
-        Event::End { rally, t_s, .. } => format!("END    rally {rally}, over at {t_s}"),
-        Event::Abort { rally, .. } => format!("ABORT  rally {rally} was none"),
-        Event::Session { players, .. } => format!("{players} players known by their looks"),
-        _ => return None,
-    })
 }
 
 /// One line that shows the table from the side, with the players and the ball where the pipeline believes they are.

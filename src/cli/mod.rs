@@ -1,9 +1,14 @@
 //! The command line: a file for each subcommand, and what they share.
 
 mod analyze;
+mod background;
+mod check;
+mod commentary;
 mod demo;
 mod output;
 mod progress;
+mod run;
+mod settings;
 mod summary;
 mod video_writer;
 mod watcher;
@@ -13,6 +18,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+use background::Background;
 pub use video_writer::VideoWriter;
 
 #[derive(Parser)]
@@ -24,6 +30,10 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Watch a camera and signal each rally on the lights and the serial line
+    Run(run::Options),
+    /// Check the camera, the wiring and the board, and say what to do about each fault
+    Check(check::Options),
     /// Find the rallies in a video file
     Analyze(analyze::Options),
     /// Watch a simulated match being called
@@ -32,12 +42,19 @@ enum Command {
 
 impl Cli {
     pub fn run(self) -> ExitCode {
-        progress::start_logging();
+        // A box must go on signalling while its log is stuck.
+        let background = matches!(self.command, Command::Run(_)).then(|| Background::new(std::io::stderr()));
+        match &background {
+            Some(background) => progress::start_logging(background.clone()),
+            None => progress::start_logging(progress::AboveProgress),
+        }
         let outcome = match self.command {
+            Command::Run(options) => run::run(options),
+            Command::Check(options) => check::run(options),
             Command::Analyze(options) => analyze::run(&options),
             Command::Demo(options) => demo::run(&options),
         };
-        match outcome {
+        let code = match outcome {
             Ok(()) => ExitCode::SUCCESS,
             // Whoever read the output, such as `head`, has seen enough.
             Err(error)
@@ -51,6 +68,8 @@ impl Cli {
                 log::error!("{error:#}");
                 ExitCode::FAILURE
             }
-        }
+        };
+        background.inspect(Background::drain);
+        code
     }
 }

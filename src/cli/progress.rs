@@ -8,7 +8,8 @@ use log::Level;
 
 static SCREEN: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
-struct AboveProgress;
+/// Standard error, for whole lines.
+pub struct AboveProgress;
 
 impl Write for AboveProgress {
     fn write(&mut self, line: &[u8]) -> std::io::Result<usize> {
@@ -20,14 +21,14 @@ impl Write for AboveProgress {
     }
 }
 
-pub fn start_logging() {
+pub fn start_logging(target: impl Write + Send + 'static) {
     env_logger::Builder::from_env(env_logger::Env::new().filter_or("RALLYBOX_LOG", "rallybox=info"))
         .format(|line, record| match record.level() {
             Level::Error => writeln!(line, "error: {}", record.args()),
             Level::Warn => writeln!(line, "warning: {}", record.args()),
             _ => writeln!(line, "{}", record.args()),
         })
-        .target(env_logger::Target::Pipe(Box::new(AboveProgress)))
+        .target(env_logger::Target::Pipe(Box::new(target)))
         .init();
 }
 

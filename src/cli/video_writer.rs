@@ -8,7 +8,8 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::output::OutputFile;
 use crate::capture::{Format, Frame};
-use crate::ffmpeg::{self, Supervised};
+use crate::child::Supervised;
+use crate::ffmpeg;
 
 const CONTAINERS: [&str; 5] = ["mp4", "mkv", "mov", "avi", "ts"];
 

@@ -8,7 +8,7 @@ use super::output::OutputFile;
 use super::summary::Summary;
 use super::{VideoWriter, progress};
 use crate::capture::{Format, SharedFrame};
-use crate::driver::Driver;
+use crate::driver::{Driver, Lateness};
 use crate::event::Event;
 use crate::overlay::Overlay;
 use crate::pipeline::Pipeline;
@@ -56,7 +56,7 @@ impl<'a> Watcher<'a> {
         let csv = outputs.csv.as_deref().map(OutputFile::create).transpose()?;
         let writer = outputs.overlay.as_deref().map(|path| VideoWriter::create(path, format)).transpose()?;
         let overlay = writer.map(|writer| (Overlay::new(format.size), writer));
-        Ok(Self { outputs, driver: Driver::new(format.size)?, csv, overlay, summary: Summary::default() })
+        Ok(Self { outputs, driver: Driver::new(Lateness::Wait)?, csv, overlay, summary: Summary::default() })
     }
 
     pub fn pipeline(&self) -> &Pipeline {

@@ -29,6 +29,7 @@ const JOB_S: f32 = 0.095;
 /// The time between jobs. `players` events come at least this often.
 pub const LOOK_EVERY_S: f32 = 0.33;
 
+#[derive(Default)]
 pub struct Scene {
     size: Size,
     tracker: TableTracker,
@@ -36,18 +37,25 @@ pub struct Scene {
     next_look: MediaTime,
     job_out: bool,
     looks: u32,
+    last_knock: Option<MediaTime>,
 }
 
 impl Scene {
-    pub fn new(size: Size) -> Self {
-        Self {
-            size,
-            tracker: TableTracker::new(size),
-            players: Players::default(),
-            next_look: MediaTime::ZERO,
-            job_out: false,
-            looks: 0,
+    /// Starts the search anew in frames of this size.
+    pub fn resize(&mut self, size: Size, now: MediaTime, events: &mut Events) {
+        if self.table().is_some() {
+            events.push(Event::Table { at_s: now, corners: None });
         }
+        (self.size, self.tracker, self.looks) = (size, TableTracker::new(size), 0);
+    }
+
+    pub fn new_session(&mut self) {
+        self.players.new_session();
+    }
+
+    /// When the table last jumped in the picture, as it does when the camera is knocked.
+    pub fn last_knock(&self) -> Option<MediaTime> {
+        self.last_knock
     }
 
     pub fn table(&self) -> Option<&Table> {
@@ -100,6 +108,9 @@ impl Scene {
                 });
                 events.push(Event::Players { t_s, boxes: boxes.collect() });
             }
+        }
+        if change == TableChange::Jumped {
+            self.last_knock = Some(now);
         }
         matches!(change, TableChange::Lost | TableChange::Jumped)
     }

@@ -84,6 +84,11 @@ impl Players {
         self.chosen.iter()
     }
 
+    pub fn new_session(&mut self) {
+        self.session.end(self.times[1].unwrap_or_default());
+        self.looks = 0;
+    }
+
     /// The moment halfway between the last two detections.
     pub fn halfway(&self) -> Option<MediaTime> {
         let [Some(before), Some(last)] = self.times else { return None };

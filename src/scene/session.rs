@@ -33,7 +33,7 @@ impl Session {
     /// Takes one frame's likely players, best first, and whether four of them seem to be playing.
     pub fn observe(&mut self, likely: &[Sample], doubles: bool, time: MediaTime) -> Option<Clustered> {
         if time - self.last_occupied > EMPTY_FOR_S || self.replaced > REPLACED_SHARE {
-            *self = Self { number: self.number, last_occupied: time, ..Self::default() };
+            self.end(time);
         }
         if likely.len() < 2 {
             return None;
@@ -56,6 +56,10 @@ impl Session {
         self.centres = player_centres(&top.collect::<heapless::Vec<_, { FRAMES_SAMPLED * MAX_PLAYERS }>>(), players);
         self.number += 1;
         Some(Clustered { number: self.number, players })
+    }
+
+    pub fn end(&mut self, time: MediaTime) {
+        *self = Self { number: self.number, last_occupied: time, ..Self::default() };
     }
 
     /// How many play, once the clustering is done.

@@ -36,6 +36,7 @@ pub enum TableChange {
     Lost,
 }
 
+#[derive(Default)]
 pub struct TableTracker {
     size: Size,
     table: Option<Table>,
@@ -73,15 +74,7 @@ impl Table {
 
 impl TableTracker {
     pub fn new(size: Size) -> Self {
-        Self {
-            size,
-            table: None,
-            outlines: HistoryBuf::new(),
-            rivals: heapless::Vec::new(),
-            former: None,
-            last_seen: MediaTime::ZERO,
-            empty_looks: 0,
-        }
+        Self { size, ..Self::default() }
     }
 
     pub fn table(&self) -> Option<&Table> {

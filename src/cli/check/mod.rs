@@ -1,0 +1,76 @@
+//! `rallybox check`: what works, what does not, and what to do about it.
+
+mod finding;
+mod machine;
+mod watching;
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use finding::Verdict;
+
+use super::progress;
+use super::settings::Settings;
+use crate::capture::camera::Feed;
+use crate::config::Config;
+use crate::live::{Live, Status, ask_service};
+
+/// Long enough to measure a frame rate and find a table, and to see the status light blink.
+const WATCH_FOR: Duration = Duration::from_secs(3);
+const GIVE_UP_AFTER: Duration = Duration::from_secs(7);
+
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    settings: Settings,
+}
+
+pub fn run(Options { settings }: Options) -> Result<()> {
+    let names_camera = settings.source.is_some();
+    let config = settings.load()?;
+    // A running box holds the camera, the port and the pins, so only it can say how they are.
+    let service = if names_camera { None } else { ask_service()? };
+    let (asked, root) = (service.is_some(), Path::new("/"));
+    let status = service.map_or_else(|| watch(&config), Ok)?;
+    match asked {
+        true => progress::print(format_args!("{} is running, in state {}. It says:\n", status.name, status.state))?,
+        false => progress::print(format_args!("{} is not running, so it was tried for a moment:\n", status.name))?,
+    }
+    let findings = [
+        watching::camera(&status),
+        watching::frame_rate(&status),
+        watching::table(&status),
+        watching::serial(&status, root),
+        watching::lights(&status),
+        machine::ffmpeg(),
+        machine::storage(status.store.as_deref(), !asked),
+        machine::power(root),
+    ];
+    for finding in &findings {
+        progress::print(format_args!("{finding}"))?;
+    }
+    let failed = findings.iter().filter(|finding| finding.verdict == Verdict::Fail).count();
+    ensure!(failed == 0, "{failed} of {} checks failed", findings.len());
+    Ok(())
+}
+
+fn watch(config: &Config) -> Result<Status> {
+    // The findings say all that the log would.
+    let level = log::max_level();
+    log::set_max_level(log::LevelFilter::Error);
+    let mut live = Live::new(config, || Feed::start(config.camera.source.clone(), config.camera.rotate), |_| {})?;
+    let (began, mut first_frame) = (Instant::now(), None);
+    while live.turn()? && began.elapsed() < GIVE_UP_AFTER {
+        let status = live.status();
+        if status.frames > 0 || status.fault(crate::live::Fault::Camera).is_some() {
+            let waited = first_frame.get_or_insert_with(Instant::now).elapsed();
+            if waited > if status.frames > 0 { WATCH_FOR } else { WATCH_FOR / 3 } {
+                break;
+            }
+        }
+    }
+    let status = live.stop();
+    log::set_max_level(level);
+    Ok(status)
+}

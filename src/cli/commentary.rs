@@ -1,0 +1,29 @@
+//! Events in words.
+
+use crate::event::Event;
+
+#[derive(Default)]
+pub struct Commentary {
+    has_table: bool,
+}
+
+impl Commentary {
+    /// `None` for an event that is not worth a line, such as a table's outline being refined.
+    pub fn on(&mut self, event: &Event) -> Option<String> {
+        Some(match event {
+            Event::Table { corners, .. } if corners.is_some() != self.has_table => {
+                self.has_table = corners.is_some();
+                format!("table {}", if self.has_table { "found" } else { "lost" })
+            }
+            Event::Start { rally, t_s, .. } => format!("START  rally {rally}, served at {t_s}"),
+            Event::End { rally, t_s, cut, .. } => {
+                format!("END    rally {rally}, {} at {t_s}", if *cut { "not seen whole, over" } else { "over" })
+            }
+            Event::Abort { rally, .. } => format!("ABORT  rally {rally} was none"),
+            Event::Session { session, players, .. } => {
+                format!("session {session}: {players} players, known by their looks")
+            }
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,232 @@
+//! The box's main loop: a camera's frames in, signals out. Nothing here waits for a device or a reader.
+
+mod faults;
+mod panel;
+mod signals;
+mod status;
+mod status_socket;
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use crossbeam_channel::{never, select_biased};
+pub use faults::Fault;
+use faults::Faults;
+use panel::Panel;
+use signals::Signals;
+use status::RateMeter;
+pub use status::Status;
+pub use status_socket::{StatusSocket, ask_service};
+
+use crate::capture::SharedFrame;
+use crate::capture::camera::{Feed, News, STALL};
+use crate::config::Config;
+use crate::driver::{Driver, Lateness};
+use crate::event::Event;
+use crate::signal::{BoxState, Command, Heard, Lights, Press, SerialNews};
+use crate::time::MediaTime;
+
+/// The longest wait for news, and so how finely the lights blink and the button is read.
+const TICK: Duration = Duration::from_millis(20);
+/// How long a camera has for its first picture, after the start or a pause.
+const WARM_UP: Duration = Duration::from_secs(5);
+
+pub struct Live<F: FnMut(&Event)> {
+    driver: Driver,
+    feed: Feed,
+    signals: Signals<F>,
+    panel: Panel,
+    faults: Faults,
+    status: Status,
+    rate: RateMeter,
+    began: Instant,
+    /// The camera has stalled if no frame comes by then.
+    deadline: Instant,
+    paused: bool,
+    last_knock: Option<MediaTime>,
+}
+
+impl<F: FnMut(&Event)> Live<F> {
+    /// Loads the models, then calls `open_feed`. Each event also goes to `listener`, which must not block.
+    pub fn new(config: &Config, open_feed: impl FnOnce() -> Result<Feed>, listener: F) -> Result<Self> {
+        let (signals, driver) = (Signals::new(config, listener)?, Driver::new(Lateness::CarryOn)?);
+        let began = Instant::now();
+        Ok(Self {
+            driver,
+            feed: open_feed()?,
+            signals,
+            panel: Panel::new(config.gpio.clone()),
+            faults: Faults::default(),
+            status: Status::new(config),
+            rate: RateMeter::default(),
+            began,
+            deadline: began + WARM_UP,
+            paused: false,
+            last_knock: None,
+        })
+    }
+
+    /// Handles one piece of news, or waits a moment for one. Returns false once a file has ended.
+    pub fn turn(&mut self) -> Result<bool> {
+        let serial = self.signals.serial_news().cloned();
+        select_biased! {
+            recv(serial.as_ref().unwrap_or(&never())) -> news => self.hear(news?),
+            recv(self.feed.news) -> news => match news? {
+                News::Frame { frame, arrived } => self.watch(&frame, arrived)?,
+                News::Opened(camera) => self.status.camera = Some(camera),
+                News::Failed(why) => self.lose_camera(&why),
+                News::Ended(outcome) => return outcome.map(|()| false),
+            },
+            default(TICK) => {},
+        }
+        let now = Instant::now();
+        if now > self.deadline && self.feed.news.is_empty() {
+            self.lose_camera("the camera sends no pictures");
+        }
+        self.note_passing_faults(now);
+        let (state, uptime) = (self.state(), now - self.began);
+        match self.panel.update(Lights::showing(state, self.faults.any(), false, uptime), uptime, &mut self.faults) {
+            Some(Press::Short) => _ = self.obey(Command::Keep),
+            Some(Press::Hold) => _ = self.obey(if self.paused { Command::Resume } else { Command::Pause }),
+            None => {}
+        }
+        self.signals.report_state(state, now);
+        Ok(true)
+    }
+
+    /// Closes a rally that is under way, and puts the lights out.
+    pub fn stop(mut self) -> Status {
+        self.interrupt();
+        self.status()
+    }
+
+    pub fn status(&self) -> Status {
+        let table = self.driver.pipeline().scene().table();
+        Status {
+            state: self.state(),
+            frames_per_s: self.rate.frames_per_s(),
+            corners_in_view: table.map(|table| {
+                table.outline.0.iter().filter(|corner| table.camera.size.rect().contains(**corner)).count()
+            }),
+            lights: self.panel.description(),
+            faults: self.faults.active().collect(),
+            late_results: self.driver.late_results(),
+            ..self.status.clone()
+        }
+    }
+
+    fn state(&self) -> BoxState {
+        let pipeline = self.driver.pipeline();
+        match (pipeline.rally(), pipeline.scene().table()) {
+            _ if self.paused => BoxState::Paused,
+            _ if self.faults.has(Fault::Camera) => BoxState::Fault,
+            (Some(_), _) => BoxState::Rally,
+            (None, Some(_)) => BoxState::Ready,
+            (None, None) => BoxState::Search,
+        }
+    }
+
+    fn watch(&mut self, frame: &SharedFrame, arrived: Instant) -> Result<()> {
+        if self.paused {
+            return Ok(());
+        }
+        self.signals.note_frame(frame.time, arrived);
+        self.driver.push(frame)?.iter().for_each(|event| self.signals.announce(event));
+        if self.faults.clear(Fault::Camera) || self.status.frames == 0 {
+            log::info!("watching {}", self.status.camera.as_deref().unwrap_or("the camera"));
+        }
+        (self.status.frames, self.deadline) = (self.status.frames + 1, Instant::now() + STALL);
+        self.rate.count(arrived);
+        Ok(())
+    }
+
+    fn lose_camera(&mut self, why: &str) {
+        if !self.paused {
+            self.interrupt();
+            self.faults.raise(Fault::Camera, why);
+            self.rate = RateMeter::default();
+        }
+    }
+
+    fn interrupt(&mut self) {
+        self.driver.interrupt().iter().for_each(|event| self.signals.announce(event));
+    }
+
+    /// Faults that are moments, not states.
+    fn note_passing_faults(&mut self, now: Instant) {
+        let (dropped, corrupt, knock) =
+            (self.feed.dropped(), self.feed.corrupt(), self.driver.pipeline().scene().last_knock());
+        let happened = [
+            (
+                Fault::Overload,
+                std::mem::replace(&mut self.status.dropped, dropped) != dropped,
+                "the processor cannot keep up, so frames are dropped",
+            ),
+            (
+                Fault::CorruptFrames,
+                std::mem::replace(&mut self.status.corrupt, corrupt) != corrupt,
+                "the camera sends corrupt pictures, which are skipped",
+            ),
+            (
+                Fault::Knocked,
+                std::mem::replace(&mut self.last_knock, knock) != knock,
+                "the camera has moved; the table was found again",
+            ),
+            (Fault::NotRead, self.signals.take_dropped_line(), NOT_READ),
+        ];
+        for (fault, _, why) in happened.into_iter().filter(|(_, happened, _)| *happened) {
+            self.faults.note(fault, why, now);
+        }
+        self.faults.expire(now);
+    }
+
+    fn hear(&mut self, news: SerialNews) {
+        match news {
+            SerialNews::Connected(path) => {
+                log::info!("signalling on {}", path.display());
+                self.faults.clear(Fault::Serial);
+                self.signals.greet();
+                self.status.serial = Some(Ok(path));
+            }
+            SerialNews::Unavailable { why, expected } => {
+                if expected {
+                    self.faults.raise(Fault::Serial, &why);
+                }
+                self.status.serial = Some(Err(why));
+            }
+            SerialNews::NotRead => self.faults.note(Fault::NotRead, NOT_READ, Instant::now()),
+            SerialNews::Heard(Heard::Noise) => {
+                self.faults.note(Fault::Noise, "there is noise on the serial input, which is ignored", Instant::now())
+            }
+            SerialNews::Heard(Heard::Command(command)) => {
+                let done = self.obey(command);
+                self.signals.answer(command, done);
+            }
+        }
+    }
+
+    /// Returns whether the command could be carried out.
+    fn obey(&mut self, command: Command) -> bool {
+        match command {
+            Command::Pause | Command::Resume => self.set_paused(command == Command::Pause),
+            Command::New => self.driver.new_session(),
+            Command::Keep => return self.signals.keep_last_rally(),
+            Command::Time(None) => return false,
+            Command::Time(Some(unix_s)) => {
+                self.status.started_unix_s = Some(unix_s.saturating_sub(self.began.elapsed().as_secs()))
+            }
+        }
+        true
+    }
+
+    fn set_paused(&mut self, paused: bool) {
+        if std::mem::replace(&mut self.paused, paused) != paused {
+            log::info!("{}", if paused { "paused" } else { "resumed" });
+            self.feed.set_paused(paused);
+            self.interrupt();
+            (self.deadline, self.rate) = (Instant::now() + WARM_UP, RateMeter::default());
+        }
+    }
+}
+
+const NOT_READ: &str = "the scoreboard does not read, so serial lines are dropped";

@@ -1,0 +1,113 @@
+//! From events and states to serial lines.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use crossbeam_channel::Receiver;
+
+use crate::config::Config;
+use crate::event::Event;
+use crate::signal::{BoxState, Command, Message, Port, Serial, SerialNews};
+use crate::time::MediaTime;
+
+const STATE_EVERY: Duration = Duration::from_secs(1);
+
+pub struct Signals<F> {
+    serial: Option<Serial>,
+    listener: F,
+    swap_ends: bool,
+    /// The newest frame's time and when it arrived, which ties media time to the clock.
+    newest: (MediaTime, Instant),
+    rally_start: MediaTime,
+    last_ended: u32,
+    /// The last state sent, and when the next is due.
+    reported: Option<(BoxState, Instant)>,
+    dropped_line: bool,
+}
+
+impl<F: FnMut(&Event)> Signals<F> {
+    pub fn new(config: &Config, listener: F) -> Result<Self> {
+        let port =
+            Some(config.serial.port.clone().unwrap_or_else(Port::for_this_machine)).filter(|port| *port != Port::None);
+        Ok(Self {
+            serial: port.map(|port| Serial::start(port, config.serial.baud)).transpose()?,
+            listener,
+            swap_ends: config.camera.swap_ends,
+            newest: (MediaTime::ZERO, Instant::now()),
+            rally_start: MediaTime::ZERO,
+            last_ended: 0,
+            reported: None,
+            dropped_line: false,
+        })
+    }
+
+    pub fn serial_news(&self) -> Option<&Receiver<SerialNews>> {
+        self.serial.as_ref().map(|serial| &serial.news)
+    }
+
+    pub fn note_frame(&mut self, time: MediaTime, arrived: Instant) {
+        self.newest = (time, arrived);
+    }
+
+    pub fn announce(&mut self, event: &Event) {
+        let (now, arrived) = self.newest;
+        let happened =
+            |time: MediaTime| arrived.checked_sub(Duration::from_secs_f32((now - time).max(0.0))).unwrap_or(arrived);
+        match *event {
+            Event::Start { rally, t_s, .. } => {
+                self.rally_start = t_s;
+                self.send(Message::Start { rally, happened: happened(t_s) });
+            }
+            Event::End { rally, t_s, .. } => {
+                self.last_ended = rally;
+                self.send(Message::End {
+                    rally,
+                    happened: happened(t_s),
+                    duration_ms: (t_s.as_millis() - self.rally_start.as_millis()) as u32,
+                });
+            }
+            Event::Abort { rally, .. } => self.send(Message::Abort { rally }),
+            _ => {}
+        }
+        (self.listener)(&if self.swap_ends { event.clone().with_ends_swapped() } else { event.clone() });
+    }
+
+    /// Sends STATE when it changes, and every second.
+    pub fn report_state(&mut self, state: BoxState, now: Instant) {
+        let due = match self.reported {
+            Some((reported, due)) if reported == state && now < due => return,
+            // Counting from when it was due keeps the beat from drifting.
+            Some((_, due)) if (due..due + STATE_EVERY).contains(&now) => due,
+            _ => now,
+        };
+        self.reported = Some((state, due + STATE_EVERY));
+        self.send(Message::State { state, last_ended: self.last_ended, recording: false });
+    }
+
+    /// Has the next state sent at once, for a scoreboard that has just been connected.
+    pub fn greet(&mut self) {
+        self.reported = None;
+    }
+
+    pub fn answer(&mut self, command: Command, done: bool) {
+        self.send(Message::Answer { command: command.name(), done });
+    }
+
+    /// Returns false if no rally has ended yet.
+    pub fn keep_last_rally(&mut self) -> bool {
+        if self.last_ended > 0 {
+            log::info!("rally {} is marked to be kept", self.last_ended);
+            self.announce(&Event::Keep { rally: self.last_ended, at_s: self.newest.0 });
+        }
+        self.last_ended > 0
+    }
+
+    /// Whether a line was dropped since the last call.
+    pub fn take_dropped_line(&mut self) -> bool {
+        std::mem::take(&mut self.dropped_line)
+    }
+
+    fn send(&mut self, message: Message) {
+        self.dropped_line |= self.serial.as_mut().is_some_and(|serial| !serial.send(message));
+    }
+}

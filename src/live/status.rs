@@ -1,0 +1,73 @@
+//! How a running box is doing.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use heapless::HistoryBuf;
+use serde::{Deserialize, Serialize};
+
+use super::Fault;
+use crate::config::Config;
+use crate::signal::BoxState;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Status {
+    pub name: String,
+    pub state: BoxState,
+    /// The camera's name and mode.
+    pub camera: Option<String>,
+    /// As they reach the pipeline, over the last two seconds or so.
+    pub frames_per_s: Option<f32>,
+    /// `None` without a table.
+    pub corners_in_view: Option<usize>,
+    /// The port in use, or why there is none; `None` if serial is turned off.
+    pub serial: Option<Result<PathBuf, String>>,
+    pub lights: Option<String>,
+    pub store: Option<PathBuf>,
+    /// When the run began, if a `TIME` command has told.
+    pub started_unix_s: Option<u64>,
+    pub faults: Vec<(Fault, String)>,
+    pub frames: u64,
+    pub dropped: u64,
+    pub corrupt: u64,
+    pub late_results: u64,
+}
+
+impl Status {
+    pub fn new(config: &Config) -> Self {
+        Self {
+            name: config.name.clone(),
+            state: BoxState::Search,
+            camera: None,
+            frames_per_s: None,
+            corners_in_view: None,
+            serial: None,
+            lights: None,
+            store: config.store.dir.clone().or_else(|| std::env::var_os("STATE_DIRECTORY").map(PathBuf::from)),
+            started_unix_s: None,
+            faults: Vec::new(),
+            frames: 0,
+            dropped: 0,
+            corrupt: 0,
+            late_results: 0,
+        }
+    }
+
+    pub fn fault(&self, wanted: Fault) -> Option<&str> {
+        self.faults.iter().find(|(fault, _)| *fault == wanted).map(|(_, why)| why.as_str())
+    }
+}
+
+#[derive(Default)]
+pub struct RateMeter(HistoryBuf<Instant, 64>);
+
+impl RateMeter {
+    pub fn count(&mut self, arrived: Instant) {
+        self.0.write(arrived);
+    }
+
+    pub fn frames_per_s(&self) -> Option<f32> {
+        let span = *self.0.recent()? - *self.0.oldest()?;
+        (!span.is_zero()).then(|| (self.0.len() - 1) as f32 / span.as_secs_f32())
+    }
+}

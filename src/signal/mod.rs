@@ -1,0 +1,17 @@
+//! Signals to the hall: the lights, the button and the serial line. The drivers are thin; what to show or send is pure.
+
+mod button;
+mod commands;
+mod gpio;
+mod lights;
+mod ports;
+mod protocol;
+mod serial;
+
+pub use button::{Button, Press};
+pub use commands::{Command, CommandReader, Heard};
+pub use gpio::Gpio;
+pub use lights::{Chip, Lights};
+pub use ports::{Port, has_login_console, pi_model};
+pub use protocol::{BoxState, Message, checksum};
+pub use serial::{Serial, SerialNews};
