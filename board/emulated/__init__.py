@@ -1,0 +1,1 @@
+"""Tests the ARM binary on emulated boards with real kernel drivers."""

@@ -1,0 +1,79 @@
+"""Prepares the boards, plays the scenarios on as many cores as there are, and counts the checks."""
+
+import argparse
+import os
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from . import footage, initrd, parts
+from .failure import Failure, expect
+from .scenarios import Bench, camera, controls, match
+
+# The slowest first, so that the cores finish together.
+ORDER: list[Callable[[Bench], Iterator[str]]] = [
+    match.live_match,
+    camera.camera_faults,
+    match.cut_rally,
+    match.same_as_host,
+    match.raw_formats,
+    camera.webcam,
+    controls.usb_serial,
+    controls.raspberry_pi,
+    controls.button,
+]
+SCENARIOS = {scenario.__name__: scenario for scenario in ORDER}
+
+
+def play(name: str, bench: Bench) -> list[bool]:
+    """The outcome of each check, up to the first that fails."""
+    shutil.rmtree(bench.logs, ignore_errors=True)
+    bench.logs.mkdir(parents=True)
+    began, outcomes = time.monotonic(), []
+
+    def report(passed: bool, words: str) -> None:
+        outcomes.append(passed)
+        print(f"{'ok  ' if passed else 'FAIL'} {name} ({time.monotonic() - began:.0f} s): {words}", flush=True)
+
+    try:
+        for check in SCENARIOS[name](bench):
+            report(True, check)
+    except Failure as failure:
+        report(False, f"{failure}\n     logs: {bench.logs}")
+    return outcomes
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="board/emulated/run")
+    parser.add_argument("arm_binary", type=Path)
+    parser.add_argument("host_binary", type=Path)
+    parser.add_argument("scenario", nargs="*", default=list(SCENARIOS), help=f"any of {', '.join(SCENARIOS)}")
+    options = parser.parse_args()
+    for binary in [options.arm_binary, options.host_binary]:
+        if not binary.is_file():
+            parser.error(f"{binary} has not been built")
+    if unknown := set(options.scenario) - set(SCENARIOS):
+        parser.error(f"no scenario is named {', '.join(sorted(unknown))}")
+
+    parts.prepare()
+    try:
+        footage.film(options.host_binary.resolve())
+        reference = footage.analyze(options.host_binary.resolve())
+        expect(bool(reference.rallies), "it finds no rally in the match")
+    except Failure as failure:
+        print(f"FAIL the host binary: {failure}\n0 passed, 1 failed")
+        return 1
+    image = initrd.pack(options.arm_binary, footage.FRAMES)
+
+    names = [name for name in SCENARIOS if name in options.scenario]
+    benches = [Bench(options.arm_binary, image, reference, parts.WORK / "logs" / name) for name in names]
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        outcomes = [passed for scenario in pool.map(play, names, benches) for passed in scenario]
+    print(f"{outcomes.count(True)} passed, {outcomes.count(False)} failed")
+    return 0 if all(outcomes) else 1
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

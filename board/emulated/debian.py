@@ -1,0 +1,56 @@
+"""Unpacks Debian packages without installing them, and without touching the host's apt state.
+
+Installing qemu from backports would replace the host's qemu packages, and the guest's packages are for arm64.
+"""
+
+import re
+import subprocess
+import tempfile
+from pathlib import Path
+
+RELEASE = "bookworm"
+BACKPORTS = f"{RELEASE}-backports"
+
+
+def host_mirror() -> str:
+    query = ["indextargets", "--no-release-info", "--format", "$(REPO_URI)", f"Release: {RELEASE}", "Component: main"]
+    mirrors = subprocess.check_output(["apt-get", *query], text=True).split()
+    if not mirrors:
+        raise SystemExit(f"The emulated board needs Debian 12: apt has no source for {RELEASE}.")
+    return mirrors[0]
+
+
+class Archive:
+    """The newest packages of the release and its backports. An arm64 package is named NAME:arm64."""
+
+    def __init__(self, state: Path) -> None:
+        (state / "lists/partial").mkdir(parents=True)
+        source = f"deb [arch=amd64,arm64 target=Packages] {host_mirror()}"
+        (state / "sources.list").write_text(f"{source} {RELEASE} main\n{source} {BACKPORTS} main\n")
+        (state / "status").touch()
+        settings = {
+            "Dir::Etc::SourceList": state / "sources.list",
+            "Dir::Etc::SourceParts": "-",
+            "Dir::State::Lists": state / "lists",
+            "Dir::State::Status": state / "status",
+            "Dir::Cache": state,
+            "Dir::Cache::PkgCache": "packages.bin",
+            "APT::Architectures::": "arm64",
+            "APT::Sandbox::User": "root",
+            "Acquire::Retries": 3,
+        }
+        self.options = ["-qq", *(f"-o{name}={value}" for name, value in settings.items())]
+        subprocess.run(["apt-get", *self.options, "--error-on=any", "update"], check=True)
+        self.options += ["-t", BACKPORTS]
+
+    def dependencies(self, package: str, prefix: str) -> list[str]:
+        """The names that start with `prefix` among those that the package depends on."""
+        record = subprocess.check_output(["apt-cache", *self.options, "--no-all-versions", "show", package], text=True)
+        (depends,) = re.findall(r"^Depends: (.*)", record, re.MULTILINE)
+        return [clause.split()[0] for clause in depends.split(", ") if clause.startswith(prefix)]
+
+    def unpack(self, packages: list[str], into: Path) -> None:
+        with tempfile.TemporaryDirectory() as downloads:
+            subprocess.run(["apt-get", *self.options, "download", *packages], cwd=downloads, check=True)
+            for deb in Path(downloads).iterdir():
+                subprocess.run(["dpkg-deb", "--extract", deb, into], check=True)

@@ -1,0 +1,19 @@
+"""A scenario drives one board, and yields a sentence for each check that has passed."""
+
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..footage import Calls
+from ..machine import Machine, boot
+
+
+@dataclass(frozen=True)
+class Bench:
+    arm_binary: Path
+    initrd: Path
+    reference: Calls
+    logs: Path
+
+    def boot(self, model: list[str]) -> AbstractContextManager[Machine]:
+        return boot(model, self.initrd, self.logs)
