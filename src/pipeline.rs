@@ -5,16 +5,13 @@ use anyhow::Result;
 use crate::ball::{Flights, Spotter};
 use crate::capture::SharedFrame;
 use crate::event::Events;
-use crate::geometry::{Metres, Rect, Size};
+use crate::geometry::{Rect, Size};
 use crate::rally::{Features, Lstm, RallyState, Stepper, View};
-use crate::scene::{Detection, Job, Scene, Table};
+use crate::scene::{Detection, Job, Scene};
 use crate::time::MediaTime;
 
 /// How many frames stay on loan between calls: two for differencing and one in a scene job.
 pub const FRAMES_HELD: usize = 3;
-/// Balls are sought this far from the table's middle, and down to this height.
-const BALL_REACH_M: Metres = Metres::new(3.2, 1.3, 1.5);
-const BALL_LOWEST_M: f32 = -0.3;
 
 /// Across a longer gap between frames, nobody can say that a rally went on.
 const LONGEST_GAP_S: f32 = 1.5;
@@ -67,7 +64,7 @@ impl Pipeline {
             self.interrupt(events);
         }
         if let Some(table) = self.scene.table().copied() {
-            if let Some((time, spots)) = self.spotter.push(frame, ball_zone(&table), table.px_per_m())? {
+            if let Some((time, spots)) = self.spotter.push(frame, &table.camera)? {
                 self.flights.push(time, &spots, table.px_per_m());
             }
             let motion = |rect: Rect| self.spotter.motion().share_changed(rect);
@@ -118,9 +115,4 @@ impl Pipeline {
     pub fn features(&self) -> &[Features] {
         &self.features
     }
-}
-
-/// The part of the picture in which balls are sought.
-pub fn ball_zone(table: &Table) -> Rect {
-    table.camera.region(BALL_REACH_M, BALL_LOWEST_M)
 }

@@ -3,14 +3,14 @@
 use std::path::Path;
 
 use anyhow::Result;
+use rallybox::ball::locate;
 use rallybox::capture::VideoFile;
 use rallybox::driver::{Driver, Lateness};
-use rallybox::rally::locate_ball;
 
 use crate::Rows;
 
-/// A row of features is the time, then the values. A row of patches is the time, the blob's flight number (-1 for none),
-/// its place in the picture and in the table's frame, the pixels to a metre, then the values.
+/// A row of features is the time, then the values. A row of patches is the time, the blob's place in the picture and
+/// in the table's frame, the pixels to a metre, then the values.
 pub fn export(video: &Path, features: &Path, patches: Option<&Path>) -> Result<()> {
     let mut file = VideoFile::open(video)?;
     let mut driver = Driver::new(Lateness::Wait)?;
@@ -23,16 +23,8 @@ pub fn export(video: &Path, features: &Path, patches: Option<&Path>) -> Result<(
         }
         let (Some(patches), Some(table)) = (&mut patches, pipeline.scene().table()) else { continue };
         for (blob, patch) in pipeline.spotter().shown() {
-            let sighting = pipeline.flights().recent().filter(|sighting| sighting.spot.centre == blob.centre).last();
-            let flight = sighting.map_or(-1.0, |sighting| sighting.flight as f32);
-            let place = locate_ball(blob.centre, &table.camera);
-            patches.write(&[
-                &[time_s, flight],
-                blob.centre.as_slice(),
-                place.as_slice(),
-                &[table.px_per_m()],
-                patch,
-            ])?;
+            let place = locate(blob.centre, &table.camera);
+            patches.write(&[&[time_s], blob.centre.as_slice(), place.as_slice(), &[table.px_per_m()], patch])?;
         }
     }
     features.finish()?;

@@ -4,9 +4,8 @@
 use std::path::Path;
 
 use anyhow::Result;
-use rallybox::ball::{Flights, MAX_SPOTS, Spot};
+use rallybox::ball::{Flights, MAX_SPOTS, Spot, zone};
 use rallybox::geometry::{BALL_DIAMETER_M, Metres, Pixels, Quad, Rect, Size};
-use rallybox::pipeline::ball_zone;
 use rallybox::rally::{Stepper, View};
 use rallybox::scene::{Appearance, LOOK_EVERY_S, MAX_PEOPLE, Person, Players, Table};
 use rallybox::sim::{Dice, Figure, Hall, Match, Style, Viewpoint};
@@ -21,12 +20,14 @@ const FIRST_SEED: u64 = 2_000_000;
 struct Sensor {
     dice: Dice,
     interval_s: f32,
+    source_interval_s: f32,
     miss_chance: f32,
     /// Bright banners and the like, against which a ball does not show.
     blind: Vec<Rect>,
     /// How much the classifier doubts real balls here.
     doubt: f32,
     clutter_chance: f32,
+    lost_on_body: f32,
     /// Whether the ball is in a run of misses.
     missing: bool,
     /// A person and a limb that passes for a ball, until a time.
@@ -50,7 +51,7 @@ pub fn export(seed: u64, folder: &Path) -> Result<()> {
     let mut rows = Rows::create(&folder.join(format!("{seed:05}.f32")))?;
     let (mut flights, mut players, mut stepper) = (Flights::default(), Players::default(), Stepper::default());
     let looks: Vec<_> = (0..MAX_PEOPLE).map(|_| Appearance::from_fn(|_, _| dice.spread(1.0)).normalize()).collect();
-    let motion_gain = dice.within(0.04..0.2);
+    let motion_gain = dice.within(0.08..0.35);
     let mut sensor = Sensor::new(dice, &table);
     let (mut time_s, mut next_look_s, mut before) = (0.0, 0.0, hall.people(0.0).collect::<Vec<_>>());
     let mut detected = None;
@@ -58,13 +59,13 @@ pub fn export(seed: u64, folder: &Path) -> Result<()> {
         let now = MediaTime::from_secs((time_s + sensor.interval_s).into());
         let (time, people) = (MediaTime::from_secs(time_s.into()), hall.people(time_s).collect::<Vec<_>>());
         // A video thinned from another rate has its frames a little off their timestamps.
-        let taken_s = time_s + sensor.dice.spread(0.002);
+        let taken_s = (time_s / sensor.source_interval_s).round() * sensor.source_interval_s;
         let spots = sensor.spots(&hall, &people, &before, taken_s);
         flights.push(
             time,
             &spots
                 .into_iter()
-                .filter(|spot| ball_zone(&table).contains(spot.centre))
+                .filter(|spot| zone(&table.camera).contains(spot.centre))
                 .take(MAX_SPOTS)
                 .collect::<Vec<_>>(),
             table.px_per_m(),
@@ -98,16 +99,18 @@ pub fn export(seed: u64, folder: &Path) -> Result<()> {
 
 impl Sensor {
     fn new(mut dice: Dice, table: &Table) -> Self {
-        let blind = (0..dice.below(5)).map(|_| {
+        let blind = (0..dice.below(4)).map(|_| {
             let centre = table.camera.project(Metres::new(dice.spread(1.5), 0.0, dice.within(0.1..0.9)));
             Rect::centred(centre, Pixels::new(dice.within(0.2..1.2), dice.within(0.1..0.5)) * table.px_per_m())
         });
         Self {
             blind: blind.collect(),
             interval_s: 1.0 / dice.pick(&[30.0, 30.0, 30.0, 25.0, 25.0, 25.0, 24.0, 15.0]),
-            miss_chance: dice.pick(&[0.02, 0.05, 0.1, 0.2, 0.3]),
-            doubt: dice.pick(&[0.1, 0.2, 0.4, 0.8]),
-            clutter_chance: dice.pick(&[0.001, 0.003, 0.01, 0.03]),
+            source_interval_s: dice.pick(&[0.002, 0.002, 0.02]),
+            miss_chance: dice.pick(&[0.01, 0.03, 0.06, 0.12, 0.3]),
+            doubt: dice.pick(&[0.05, 0.1, 0.2, 0.5]),
+            clutter_chance: dice.pick(&[0.001, 0.004, 0.01, 0.02, 0.035]),
+            lost_on_body: dice.within(0.1..0.7),
             missing: false,
             decoy: None,
             dice,
@@ -126,8 +129,8 @@ impl Sensor {
             let (centre, diameter_px) = (hall.camera.project(ball), BALL_DIAMETER_M * hall.camera.px_per_m(ball));
             let step_balls =
                 earlier.map_or(1.0, |earlier| (hall.camera.project(earlier) - centre).norm() / diameter_px);
-            if !self.missing && step_balls > self.dice.within(0.3..1.2) && !self.hidden(hall, people, ball) {
-                let chance = (-self.doubt * self.dice.spread(1.0).powi(2) * (1.0 + 2.0 / step_balls)).exp();
+            if !self.missing && step_balls > self.dice.within(0.1..0.7) && !self.hidden(hall, people, ball) {
+                let chance = (-self.doubt * self.dice.spread(1.0).powi(2) * (1.0 + 0.7 / step_balls)).exp();
                 spots.push(self.spot(centre, diameter_px.powi(2) * (0.7 + 0.15 * step_balls), chance));
             }
         }
@@ -136,12 +139,12 @@ impl Sensor {
             for (limb, (now, then)) in now.limbs.iter().zip(&then.limbs).enumerate() {
                 let (end, ball_px) = (now.ends[1], BALL_DIAMETER_M * hall.camera.px_per_m(now.ends[1]));
                 let moving = ((end - then.ends[1]).norm() / self.interval_s).min(2.0);
-                if self.dice.chance(self.clutter_chance * moving * 0.15) {
-                    self.decoy = Some((person, limb, time_s + self.dice.within(0.05..0.4)));
+                if self.dice.chance(self.clutter_chance * moving * 0.08) {
+                    self.decoy = Some((person, limb, time_s + self.dice.pick(&[0.1, 0.15, 0.25, 0.4, 1.5])));
                 }
                 let is_decoy = self.decoy.is_some_and(|decoy| (decoy.0, decoy.1) == (person, limb));
-                if is_decoy || self.dice.chance(self.clutter_chance * (0.1 + moving)) {
-                    let chance = self.dice.within(0.0..1.0).powi(if is_decoy { 2 } else { 4 });
+                if (is_decoy && moving > 0.1) || self.dice.chance(self.clutter_chance * (0.1 + moving)) {
+                    let chance = self.dice.within(0.0..1.0).powi(if is_decoy { 1 } else { 5 });
                     let centre = hall.camera.project(end)
                         + Pixels::from_fn(|_, _| self.dice.spread(ball_px * if is_decoy { 0.4 } else { 2.0 }));
                     spots.push(self.spot(centre, 0.7 * ball_px.powi(2), chance));
@@ -176,9 +179,9 @@ impl Sensor {
             let touches = figure.limbs.iter().any(|limb| {
                 let [from, to] = limb.ends.map(|end| camera.project(end));
                 let share = ((centre - from).dot(&(to - from)) / (to - from).norm_squared().max(1e-3)).clamp(0.0, 1.0);
-                (from.lerp(&to, share) - centre).norm() < (limb.width_m / 2.0 + 0.05) * camera.px_per_m(figure.hip)
+                (from.lerp(&to, share) - centre).norm() < (limb.width_m / 2.0 + 0.01) * camera.px_per_m(figure.hip)
             });
-            touches && (camera.depth_m(figure.hip) < camera.depth_m(ball) || self.dice.chance(0.6))
+            touches && (camera.depth_m(figure.hip) < camera.depth_m(ball) || self.dice.chance(self.lost_on_body))
         })
     }
 

@@ -3,8 +3,9 @@
 import torch
 from torch import Tensor, nn
 
-SIDE, FACTS, MAX_SPOTS = 16, 4, 12
+SIDE, FACTS, MAX_SPOTS = 16, 4, 16
 PATCH_VALUES = 3 * SIDE * SIDE + FACTS
+ISOLATION = -2  # its place among a patch's values
 
 
 def halving(inputs: int, outputs: int, kernel: int) -> nn.Sequential:
@@ -33,4 +34,4 @@ class IsolationRule(nn.Module):
     """A blob with nothing else flashing near it is probably a ball."""
 
     def forward(self, patches: Tensor) -> Tensor:
-        return (patches[:, -2:-1] - 0.7) * 8
+        return (patches[:, [ISOLATION]] - 0.7) * 8

@@ -15,6 +15,8 @@ STEPS = 210
 OVER_FOR_S = 1.5
 OLDEST_S = 2.0  # the age of a start matters only when it is called
 UNKNOWN = -100
+EVIDENCE, SIZE = 9, 11  # places among a ball's values
+WEAK = 0.6
 BALLS = slice(CAMERA, CAMERA + 2 * BALL)
 PLAYERS = slice(CAMERA + 2 * BALL, FEATURES)
 STATE, SINCE_START, SINCE_END = FEATURES, FEATURES + 1, FEATURES + 2
@@ -101,7 +103,7 @@ def disturb(steps: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         players[:] = players[:, ::-1].copy()
     steps[:, :CAMERA] += rng.normal(0, 0.07, CAMERA)
     balls[..., 1:] = balls[..., 1:] * rng.normal(1, 0.07, BALL - 1) + balls[..., :1] * rng.normal(0, 0.04, BALL - 1)
-    balls[..., 11] += balls[..., 0] * rng.normal(0, 0.15)
+    balls[..., SIZE] += balls[..., 0] * rng.normal(0, 0.15)
     players[..., 1:] += players[..., :1] * rng.normal(0, 0.2, (2, PLAYER - 1))
     players[..., -2:] *= rng.random() < 0.3
     players *= (rng.random((2, 1)) > 0.1) * (rng.random() > 0.15)
@@ -111,19 +113,26 @@ def disturb(steps: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return steps
 
 
+def add_clutter(steps: np.ndarray, clutter: np.ndarray) -> None:
+    """Lets real weak spots compete for the two places, as they would in the pipeline."""
+    spots = np.concatenate([ball_view(steps), clutter], 1)
+    best = np.argsort(-spots[..., EVIDENCE], axis=1)[:, :2, None]
+    ball_view(steps)[:] = np.take_along_axis(spots, best, 1)
+
+
 class Stretches:
     def __init__(self, matches: list[np.ndarray], clips: list[Recording]) -> None:
         self.rng, self.matches, self.clips = np.random.default_rng(0), matches, clips
         # The trimmed points are many and have no pauses; the whole clips are few and do.
         weights = np.array([1 if clip.name.startswith("lyon") else 4 for clip in clips])
         self.shares = weights / weights.sum()
+        pauses = np.concatenate([ball_view(clip.steps[clip.steps[:, STATE] == IDLE]) for clip in clips])
+        self.clutter = pauses * (pauses[..., EVIDENCE, None] < WEAK)
 
     def simulated(self) -> np.ndarray:
         match = self.matches[self.rng.integers(len(self.matches))]
         first = self.rng.integers(len(match) - STEPS)
-        steps = disturb(match[first : first + STEPS], self.rng)
-        begin_watching(steps)
-        return steps
+        return self.finish(disturb(match[first : first + STEPS], self.rng), 0.6)
 
     def real(self) -> np.ndarray:
         """Clips end to end, each entered at a random moment, so that the time watched says nothing of what comes."""
@@ -142,6 +151,13 @@ class Stretches:
             if parts and parts[-1][-1, STATE] != IDLE:
                 part[:20, STATE] = np.where(part[:20, STATE] == PLAYING, PLAYING, UNKNOWN)
             parts.append(part)
-        steps = np.concatenate(parts)[:STEPS]
+        return self.finish(np.concatenate(parts)[:STEPS], 0.3)
+
+    def finish(self, steps: np.ndarray, clutter_chance: float) -> np.ndarray:
+        if self.rng.random() < clutter_chance:
+            first = self.rng.integers(len(self.clutter) - STEPS)
+            clutter = self.clutter[first : first + STEPS].copy()
+            clutter[..., [1, 4]] *= self.rng.choice([-1, 1])
+            add_clutter(steps, clutter)
         begin_watching(steps)
         return steps

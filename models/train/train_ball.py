@@ -1,66 +1,21 @@
-"""Train the ball classifier. Nobody marked a ball: long, smooth flights in labelled rallies are taken as balls."""
+"""Train the ball classifier."""
 
 from pathlib import Path
 
 import numpy as np
 import torch
-from ball_net import FACTS, PATCH_VALUES, SIDE, BallNet
+from ball_labels import labelled
+from ball_net import FACTS, ISOLATION, SIDE, BallNet
 from bootstrap import export_ball
 from export_clips import VARIANTS
 from footage import camera_of, labels
-from rally_labels import Rally, rallies_of
+from rally_labels import rallies_of
 from torch import Tensor
 from torch.nn import functional
 from training import optimise, options, run_folder
 
-TIME, FLIGHT, PIXEL, PLACE, PX_PER_M, HEADER = 0, 1, slice(2, 4), slice(4, 7), 7, 8
-ISOLATION = -2
 BATCH = 256
 ORANGE = (-0.7, 0.5)  # U and V
-
-
-def is_ball(flight: np.ndarray, rallies: list[Rally]) -> bool:
-    if len(flight) < 4 or len(np.unique(flight[:, TIME])) < len(flight):
-        return False
-    times, path, place = flight[:, TIME], flight[:, PIXEL] / flight[:, PX_PER_M, None], flight[:, PLACE]
-    chord = path[-1] - path[0]
-    length = float(np.linalg.norm(chord))
-    # Against distance, not time, since timestamps are uneven where frames repeat.
-    along, across = (
-        (path - path[0]) @ chord / max(length, 1e-6),
-        (path - path[0]) @ (chord[1], -chord[0]) / max(length, 1e-6),
-    )
-    if length < 0.2 or np.abs(np.polyval(np.polyfit(along, across, 2), along) - across).max() > 0.04:
-        return False
-    alone = np.median(flight[:, ISOLATION])
-    over_table = (np.abs(place[:, 0]).min() < 1.2) and np.abs(place[:, 1]).min() < 0.5 and place[:, 2].min() > -0.15
-    struck = over_table and length > 0.45 and length / (times[-1] - times[0]) > 1.6 and alone > 0.6
-    tossed = abs(chord[1]) > 2.5 * abs(chord[0]) and alone > 0.85 and place[:, 2].min() > 0.1
-    return any(
-        (struck and rally.start_s < times.mean() < rally.end_s) or (tossed and -0.9 < times.mean() - rally.start_s < 0)
-        for rally in rallies
-    )
-
-
-def labelled(path: Path, rallies: list[Rally], stretch: float) -> tuple[np.ndarray, np.ndarray]:
-    """Patches of balls and of other things."""
-    rows = np.fromfile(path, np.float32).reshape(-1, HEADER + PATCH_VALUES)
-    rows[:, TIME] /= stretch
-    ball = np.zeros(len(rows), bool)
-    for number in np.unique(rows[rows[:, FLIGHT] >= 0, FLIGHT]):
-        members = rows[:, FLIGHT] == number
-        ball[members] = is_ball(rows[members], rallies)
-    # There is one ball. Beside a sure one all else is something else, unless it is a piece of the same streak.
-    other = np.zeros(len(rows), bool)
-    for row in rows[ball]:
-        other |= (rows[:, TIME] == row[TIME]) & (
-            np.linalg.norm(rows[:, PIXEL] - row[PIXEL], axis=1) > 0.25 * row[PX_PER_M]
-        )
-    in_play = np.zeros(len(rows), bool)
-    for rally in rallies:
-        in_play |= (rally.start_s - 1 < rows[:, TIME]) & (rows[:, TIME] < rally.end_s + 1.5)
-    other |= ~in_play & (rows[:, ISOLATION] < 0.8) & (np.arange(len(rows)) % 3 == 0)
-    return rows[ball, HEADER:].astype(np.float16), rows[other & ~ball, HEADER:].astype(np.float16)
 
 
 def by_camera(source: Path, folds: set[int]) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -78,9 +33,21 @@ def by_camera(source: Path, folds: set[int]) -> list[tuple[np.ndarray, np.ndarra
     return [(balls, others) for balls, others in joined if len(balls) and len(others)]
 
 
+def in_front_of(balls: Tensor, others: Tensor) -> Tensor:
+    """Lifts balls off their backgrounds and lays them over shifted clutter: the labels hold few balls before players."""
+    reach = (torch.arange(SIDE) + int(torch.randint(3, 6, ()))).clamp(max=SIDE - 1)
+    clutter = others[:, :, reach].flip(int(torch.randint(1, 4, ())))
+    cover = ((balls - balls.median(1, keepdim=True).values) / 0.5).clamp(0, 1)
+    brightness = torch.maximum(balls, clutter[:, :, 6:10, 6:10].mean((1, 2, 3), keepdim=True) + 0.6)
+    return torch.lerp(clutter, brightness, cover)
+
+
 def augment(patches: Tensor, ball: Tensor) -> Tensor:
     count = len(patches)
     planes, facts = patches[:, :-FACTS].reshape(count, 3, SIDE, SIDE), patches[:, -FACTS:].clone()
+    moved = (ball & (torch.rand(count) < 0.25)).nonzero()[:, 0]
+    planes[moved] = in_front_of(planes[moved], planes[~ball][: len(moved)])
+    facts[moved, ISOLATION] = torch.rand(len(moved))
     for axis in (1, 2, 3):
         planes = torch.where(torch.rand(count, 1, 1, 1) < 0.5, planes.flip(axis), planes)
     planes = torch.where(torch.rand(count, 1, 1, 1) < 0.5, planes.transpose(2, 3), planes)
@@ -95,7 +62,7 @@ def augment(patches: Tensor, ball: Tensor) -> Tensor:
 
 
 def main() -> None:
-    parser = options(__doc__, steps=5000)
+    parser = options(__doc__, steps=8000)
     parser.add_argument("source", type=Path, help="a folder that export_clips.py --patches has filled")
     chosen = parser.parse_args()
     torch.manual_seed(0)

@@ -17,8 +17,9 @@ const LEAST_CHANCE: f32 = 0.05;
 const FASTEST_M_S: f32 = 28.0;
 /// How far gravity, spin and the blob's shape put a spot from its prediction, for each frame skipped.
 const STRAY_M: f32 = 0.045;
-/// How much a step's length may change; frames thinned from another rate are not evenly spaced.
-const STRETCH: f32 = 0.6;
+/// How much shorter or longer than expected a step may be. At 50 fps thinned to 30, every third step is a half.
+const SHRINK: f32 = 0.65;
+const STRETCH: f32 = 1.0;
 /// The share of its evidence that a flight keeps from frame to frame, and through a bounce or a hit.
 const KEPT: f32 = 0.8;
 const KEPT_THROUGH_TURN: f32 = 0.35;
@@ -113,13 +114,16 @@ fn link(parent: &Sighting, alone: &Sighting, gap_s: f32, skipped: usize, px_per_
         let expected = velocity * gap_s;
         let heading = expected.try_normalize(1e-3).unwrap_or(Pixels::x());
         let (error, stray) = (step - expected, STRAY_M * px_per_m * (gap_s * 30.0).max(1.0));
-        (error.dot(&heading) / (stray + STRETCH * expected.norm()))
-            .hypot(error.perp(&heading) / (stray + 0.08 * expected.norm()))
+        let ahead = error.dot(&heading);
+        let leeway = stray + expected.norm() * if ahead > 0.0 { STRETCH } else { SHRINK };
+        ((ahead / leeway).hypot(error.perp(&heading) / (stray + 0.08 * step.norm())), velocity.norm())
     });
     Some(match misfit {
-        Some(misfit) if misfit < 1.0 => {
+        Some((misfit, speed_before)) if misfit < 1.0 => {
+            // The heading is the last step's, but the speed is evened out.
+            let velocity = step.try_normalize(1e-3).map(|heading| heading * (step.norm() / gap_s + speed_before) / 2.0);
             let evidence = alone.evidence + parent.evidence * KEPT * (1.0 - 0.4 * misfit * misfit) * skip_cost;
-            Sighting { flight: parent.flight, length: parent.length + 1, evidence, ..child }
+            Sighting { flight: parent.flight, length: parent.length + 1, evidence, velocity, ..child }
         }
         _ => {
             // Of two ways to begin, the shorter step is the likelier.

@@ -1,11 +1,13 @@
 //! The ball: what moves in a frame, which of it looks like a ball, and how those spots link into flights.
 
+mod airspace;
 mod blobs;
 mod flights;
 mod motion;
 mod patch;
 mod spotter;
 
+pub use airspace::{locate, zone};
 pub use blobs::Blob;
 pub use flights::{Flights, Sighting};
 pub use motion::Motion;

@@ -3,13 +3,13 @@
 use anyhow::Result;
 
 use super::blobs::BlobFinder;
-use super::{Blob, Motion, PATCH_VALUES, cut_patch};
+use super::{Blob, Motion, PATCH_VALUES, cut_patch, zone};
 use crate::capture::{Frame, SharedFrame};
-use crate::geometry::{Pixels, Rect, Size};
+use crate::geometry::{Camera, Pixels, Size};
 use crate::model::{self, Model, sigmoid};
 use crate::time::MediaTime;
 
-pub const MAX_SPOTS: usize = 12;
+pub const MAX_SPOTS: usize = 16;
 /// A frame that changes less than this share of what the last one did repeats it, give or take codec noise.
 const REPEAT_SHARE: f32 = 0.1;
 
@@ -55,17 +55,16 @@ impl Spotter {
         self.reset();
     }
 
-    /// The spots within `zone` of the frame before this one, and that frame's time. A repeated frame gives `None`.
+    /// The spots of the frame before this one, and that frame's time. A repeated frame gives `None`.
     pub fn push(
         &mut self,
         frame: &SharedFrame,
-        zone: Rect,
-        px_per_m: f32,
+        camera: &Camera,
     ) -> Result<Option<(MediaTime, heapless::Vec<Spot, MAX_SPOTS>)>> {
         self.blobs.clear();
         let [before, middle] = self.held.get_or_insert_with(|| [frame.clone(), frame.clone()]);
         let frames: [&Frame; 3] = [before, middle, frame];
-        let change = self.trial.measure(frames.map(Frame::luma), zone) as f32;
+        let change = self.trial.measure(frames.map(Frame::luma), zone(camera)) as f32;
         if change <= REPEAT_SHARE * self.recent_change {
             // Fading lets a scene that has really calmed down count as moving again.
             self.recent_change *= 0.5;
@@ -74,7 +73,7 @@ impl Spotter {
         self.recent_change = change;
         std::mem::swap(&mut self.motion, &mut self.trial);
 
-        self.blobs = self.finder.find(&self.motion.flashed, px_per_m);
+        self.blobs = self.finder.find(&self.motion.flashed, camera);
         for (blob, patch) in self.blobs.iter().zip(self.patches.iter_mut()) {
             cut_patch(frames, blob, patch);
         }

@@ -10,9 +10,9 @@ use super::output::ensure_distinct;
 use super::summary::Rally;
 use super::watcher::{Outputs, Watcher};
 use super::{VideoWriter, progress};
+use crate::ball::locate;
 use crate::geometry::{HALF_LENGTH_M, Size};
 use crate::pipeline::Pipeline;
-use crate::rally::locate_ball;
 use crate::sim::{Dice, Film, Hall, Match, PlayedRally, Style, Viewpoint};
 use crate::time::MediaTime;
 
@@ -84,7 +84,7 @@ fn side_view(pipeline: &Pipeline, now: MediaTime) -> String {
         line[column(player.feet.x)] = 'P';
     }
     if let Some(ball) = pipeline.flights().ball().filter(|ball| now - ball.time < 0.2) {
-        line[column(locate_ball(ball.spot.centre, &table.camera).x)] = 'o';
+        line[column(locate(ball.spot.centre, &table.camera).x)] = 'o';
     }
     format!("{now:>7}  {}  {}", if pipeline.rally().is_some() { "RALLY" } else { "READY" }, String::from_iter(line))
 }

@@ -2,9 +2,9 @@
 //!
 //! `models/train/rally_data.py` masks these values by position, so the order is part of the model.
 
-use crate::ball::{Flights, Sighting};
+use crate::ball::{Flights, Sighting, locate};
 use crate::event::End;
-use crate::geometry::{BALL_DIAMETER_M, Camera, Metres, Pixels, Rect};
+use crate::geometry::{BALL_DIAMETER_M, Camera, Rect};
 use crate::scene::{Player, Players};
 use crate::time::MediaTime;
 
@@ -15,10 +15,6 @@ const PLAYER_VALUES: usize = 10;
 /// The camera, the two best flights, and the foremost player at each end.
 pub const FEATURE_VALUES: usize = CAMERA_VALUES + 2 * BALL_VALUES + 2 * PLAYER_VALUES;
 pub type Features = [f32; FEATURE_VALUES];
-
-/// One camera gives only a ball's ray. Its likeliest point is near the table's long axis, a little above the net.
-const BALL_USUALLY_AT_M: Metres = Metres::new(0.0, 0.0, 0.2);
-const BALL_SPREAD_M: Metres = Metres::new(2.5, 0.5, 0.3);
 
 /// Everything that features are made from.
 pub struct View<'a, F: Fn(Rect) -> f32> {
@@ -76,14 +72,10 @@ impl Stepper {
     }
 }
 
-pub fn locate_ball(pixel: Pixels, camera: &Camera) -> Metres {
-    camera.ray(pixel).likeliest(BALL_USUALLY_AT_M, BALL_SPREAD_M)
-}
-
 fn ball_values(sighting: &Sighting, camera: &Camera) -> [f32; BALL_VALUES] {
     let (centre, velocity_px) = (sighting.spot.centre, sighting.velocity.unwrap_or_default());
-    let place = locate_ball(centre, camera);
-    let velocity = (locate_ball(centre + velocity_px * 0.01, camera) - place) / 0.01;
+    let place = locate(centre, camera);
+    let velocity = (locate(centre + velocity_px * 0.01, camera) - place) / 0.01;
     let px_per_m = camera.px_per_m(place);
     let rising = -velocity_px.y / px_per_m;
     // A square root gives slow balls room without letting smashes swamp them.

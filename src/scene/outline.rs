@@ -1,5 +1,7 @@
 //! From the scene model's table maps to four corners.
 
+use multiversion::multiversion;
+
 use super::view::INPUT;
 use crate::geometry::{Cell, Flood, Grid, Pixels, Quad, Rect, Size};
 use crate::model::sigmoid;
@@ -43,10 +45,11 @@ impl OutlineFinder {
             }
         }
         let fitted = descend(rough, |quad| {
-            self.mismatch(quad, window) - CORNER_WEIGHT * quad.0.iter().map(|at| heat(corner, *at)).sum::<f32>()
+            mismatch(&self.surface, quad, window)
+                - CORNER_WEIGHT * quad.0.iter().map(|at| heat(corner, *at)).sum::<f32>()
         });
         let covered = self.chosen.iter().filter(|cell| fitted.contains(middle(**cell))).count() as f32;
-        let fit = covered / (covered + self.mismatch(&fitted, window) * 2.0).max(self.chosen.len() as f32);
+        let fit = covered / (covered + mismatch(&self.surface, &fitted, window) * 2.0).max(self.chosen.len() as f32);
         (fit >= LEAST_FIT).then(|| Quad(self.end_line_first(fitted, from_net).0.map(|corner| corner * STRIDE as f32)))
     }
 
@@ -69,33 +72,6 @@ impl OutlineFinder {
         });
     }
 
-    /// The squared difference between the surface map and a quadrilateral with soft edges.
-    fn mismatch(&self, quad: &Quad, window: Rect) -> f32 {
-        const LANES: usize = 8;
-        let edges = quad.sides().map(|(from, along)| {
-            let inward = Pixels::new(-along.y, along.x).normalize();
-            (inward, 0.5 + inward.dot(&(Pixels::repeat(0.5) - from)))
-        });
-        let (columns, rows) = self.surface.span(window);
-        // Sums are kept lane by lane, since the compiler may not reorder one sum of floats.
-        let mut sums = [0.0; LANES];
-        for row in rows {
-            let runs = self.surface.row(row).as_chunks::<LANES>().0.iter().enumerate();
-            for (run, chances) in runs.take(columns.end.div_ceil(LANES)).skip(columns.start / LANES) {
-                for lane in 0..LANES {
-                    let x = (run * LANES) as f32 + lane as f32;
-                    let inside = edges.iter().fold(1.0, |least: f32, (inward, offset)| {
-                        let depth = inward.x * x + (inward.y * row as f32 + offset);
-                        if depth < least { depth } else { least }
-                    });
-                    let error = if inside > 0.0 { inside } else { 0.0 } - chances[lane];
-                    sums[lane] += if x >= window.min.x.floor() && x < window.max.x { error * error } else { 0.0 };
-                }
-            }
-        }
-        sums.iter().sum()
-    }
-
     /// The distance from the net grows toward the end lines and not toward the side lines.
     fn end_line_first(&self, quad: Quad, from_net: &[f32]) -> Quad {
         let near_side = |quad: Quad| -> f32 {
@@ -109,6 +85,34 @@ impl OutlineFinder {
         };
         if near_side(quad) >= near_side(quad.turned(1)) { quad } else { quad.turned(1) }
     }
+}
+
+/// The squared difference between the surface map and a quadrilateral with soft edges.
+#[multiversion(targets("x86_64+avx2"))]
+fn mismatch(surface: &Grid<f32>, quad: &Quad, window: Rect) -> f32 {
+    const LANES: usize = 8;
+    let edges = quad.sides().map(|(from, along)| {
+        let inward = Pixels::new(-along.y, along.x).normalize();
+        (inward, 0.5 + inward.dot(&(Pixels::repeat(0.5) - from)))
+    });
+    let (columns, rows) = surface.span(window);
+    // Sums are kept lane by lane, since the compiler may not reorder one sum of floats.
+    let mut sums = [0.0; LANES];
+    for row in rows {
+        let runs = surface.row(row).as_chunks::<LANES>().0.iter().enumerate();
+        for (run, chances) in runs.take(columns.end.div_ceil(LANES)).skip(columns.start / LANES) {
+            for lane in 0..LANES {
+                let x = (run * LANES) as f32 + lane as f32;
+                let inside = edges.iter().fold(1.0, |least: f32, (inward, offset)| {
+                    let depth = inward.x * x + (inward.y * row as f32 + offset);
+                    if depth < least { depth } else { least }
+                });
+                let error = if inside > 0.0 { inside } else { 0.0 } - chances[lane];
+                sums[lane] += if x >= window.min.x.floor() && x < window.max.x { error * error } else { 0.0 };
+            }
+        }
+    }
+    sums.iter().sum()
 }
 
 fn middle((column, row): Cell) -> Pixels {
@@ -151,7 +155,7 @@ fn largest_quad(cells: &[Cell]) -> Option<Quad> {
 /// Slides each corner along its two sides for as long as the cost falls, in ever smaller steps.
 fn descend(mut quad: Quad, cost: impl Fn(&Quad) -> f32) -> Quad {
     let mut least = cost(&quad);
-    for step in [2.0, 1.0, 0.5, 0.25, 0.12] {
+    for step in [1.5, 0.5, 0.17] {
         for _ in 0..6 {
             let before = least;
             for (corner, neighbour) in

@@ -2,7 +2,7 @@
 
 use super::cluster::Sample;
 use super::placement::{Placement, place};
-use super::session::{Clustered, Session};
+use super::session::{Clustered, STRANGER_DISTANCE, Session};
 use super::{Appearance, LOOK_EVERY_S, MAX_PEOPLE, Person};
 use crate::event::End;
 use crate::geometry::{Camera, Metres, Rect};
@@ -17,8 +17,12 @@ const KAPPA: f32 = 0.4;
 /// The distance to a player's own centre that costs nothing, since pose and light account for it.
 const USUAL_STRANGENESS: f32 = 0.4;
 const LEAST_SCORE: f32 = 0.5;
-/// Doubles partners must score this much to show that four are playing.
-const PARTNER_SCORE: f32 = 0.62;
+/// How much a look speaks for doubles when no end, one end or both have two players. One alone may be a coach.
+const DOUBLES_EVIDENCE: [f32; 3] = [0.0, 0.3, 1.0];
+const DOUBLES_ABOVE: f32 = 0.36;
+const LOOKS_REMEMBERED: u32 = 100;
+/// A box that shows less than this is of a part of someone, such as the legs under the table.
+const SHORTEST_M: f32 = 0.8;
 /// Where players usually stand, on either side of the net, and how far from there they stray.
 const HOME_X_M: f32 = 2.2;
 const STRAY_M: Metres = Metres::new(3.6, 3.0, 1.0);
@@ -73,7 +77,7 @@ pub struct Players {
     tracks: heapless::Vec<Player, { 2 * MAX_PEOPLE }>,
     chosen: heapless::Vec<Player, MAX_PLAYERS>,
     session: Session,
-    /// The share of recent looks that showed partners.
+    /// The mean evidence for doubles in recent looks.
     partnered: f32,
     looks: u32,
     times: [Option<MediaTime>; 2],
@@ -113,18 +117,27 @@ impl Players {
                 }
             })
         });
-        self.track(detected.collect(), time);
+        self.track(whole_people(detected), time);
 
         self.tracks.sort_unstable_by(|a, b| b.score.total_cmp(&a.score));
+        for Player { rect, feet, height_m, score, .. } in self.tracks.iter().filter(|track| track.seen == time) {
+            log::debug!(
+                "{time} person at {:.0?} to {:.0?}: {:.1?} m, {height_m:.2} m tall, score {score:.2}",
+                rect.min,
+                rect.max,
+                feet.xy()
+            );
+        }
         let likely = self.tracks.iter().filter(|track| track.seen == time && track.score >= LEAST_SCORE);
+        let pairs =
+            End::BOTH.iter().filter(|end| likely.clone().filter(|track| track.end() == **end).count() >= 2).count();
         let likely: heapless::Vec<_, MAX_PEOPLE> =
             likely.map(|track| Sample { appearance: track.appearance, score: track.score }).collect();
         if likely.len() >= 2 {
             self.looks = self.looks.saturating_add(1);
-            let partners = likely.iter().skip(2).take(2).filter(|sample| sample.score >= PARTNER_SCORE).count();
-            self.partnered += ([0.0, 0.5, 1.0][partners] - self.partnered) / self.looks.min(60) as f32;
+            self.partnered += (DOUBLES_EVIDENCE[pairs] - self.partnered) / self.looks.min(LOOKS_REMEMBERED) as f32;
         }
-        let doubles = self.partnered > 0.5;
+        let doubles = self.partnered > DOUBLES_ABOVE;
         let clustered = self.session.observe(&likely, doubles, time);
         self.choose(self.session.players().unwrap_or(if doubles { 4 } else { 2 }));
         clustered
@@ -168,6 +181,21 @@ impl Players {
             }
         }
     }
+}
+
+/// Drops boxes of parts of people, and second boxes of one person. The surest come first.
+fn whole_people(detected: impl Iterator<Item = Player>) -> heapless::Vec<Player, MAX_PEOPLE> {
+    let mut people = heapless::Vec::<Player, MAX_PEOPLE>::new();
+    for person in detected.filter(|person| person.height_m >= SHORTEST_M) {
+        let repeats = |other: &Player| {
+            let nested = person.rect.intersection(other.rect).area() > 0.75 * person.rect.area().min(other.rect.area());
+            nested && person.end() == other.end() && (person.appearance - other.appearance).norm() < STRANGER_DISTANCE
+        };
+        if !people.iter().any(repeats) {
+            people.extend([person]);
+        }
+    }
+    people
 }
 
 /// The paper's equation 1, with the distance taken on the floor from the nearer end, not in the picture from the table's
