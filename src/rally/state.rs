@@ -5,9 +5,9 @@ use crate::event::Event;
 use crate::time::MediaTime;
 
 const START_ABOVE: f32 = 0.75;
-const STEPS_TO_START: u32 = 2;
-const END_BELOW: f32 = 0.2;
-const STEPS_TO_END: u32 = 3;
+const STEPS_TO_START: u32 = 7;
+const END_BELOW: f32 = 0.25;
+const STEPS_TO_END: u32 = 9;
 /// Play this long was a rally, whatever the LSTM makes of it afterwards.
 const SURELY_A_RALLY_S: f32 = 2.0;
 /// A rally that seems to start this soon after watching began was under way already.
