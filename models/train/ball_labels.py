@@ -40,7 +40,10 @@ def is_ball(flight: np.ndarray, rallies: list[Rally]) -> bool:
     struck = over_table and length / (times[-1] - times[0]) > 1.5 and length > 0.28 and alone > 0.93
     tossed = len(flight) > 4 and abs(chord[1]) > 2.5 * abs(chord[0]) and alone > 0.97 and place[:, 2].min() > 0.3
     middle = times.mean()
-    return any((struck and rally.start_s < middle < rally.end_s) or (tossed and -0.8 < middle - rally.start_s < -0.1) for rally in rallies)
+    return any(
+        (struck and rally.start_s < middle < rally.end_s) or (tossed and -0.8 < middle - rally.start_s < -0.1)
+        for rally in rallies
+    )
 
 
 def labelled(path: Path, rallies: list[Rally], stretch: float) -> tuple[np.ndarray, np.ndarray]:

@@ -40,7 +40,7 @@ class Canvas:
 def random_camera(rng: np.random.Generator, width: int, height: int) -> tuple[np.ndarray, np.ndarray]:
     """A projection matrix and the camera's position."""
     azimuth = rng.uniform(0, 2 * np.pi) if rng.random() < 0.7 else rng.integers(4) * np.pi / 2 + rng.normal(0, 0.08)
-    elevation = np.radians(rng.uniform(5, 32) if rng.random() < 0.85 else rng.uniform(32, 89.5))
+    elevation = np.radians(rng.triangular(3, 8, 38) if rng.random() < 0.85 else rng.uniform(32, 89.5))
     distance = rng.uniform(2.8, 10)
     forward = -np.array([np.cos(azimuth) * np.cos(elevation), np.sin(azimuth) * np.cos(elevation), np.sin(elevation)])
     right = np.array([-np.sin(azimuth), np.cos(azimuth), 0])
@@ -49,6 +49,18 @@ def random_camera(rng: np.random.Generator, width: int, height: int) -> tuple[np
     lens = np.array([[focal, 0, width * rng.normal(0.5, 0.1)], [0, focal, height * rng.normal(0.53, 0.1)], [0, 0, 1]])
     position = -forward * distance
     return lens @ np.column_stack([rotation, -rotation @ position]), position
+
+
+def draw_wall(canvas: Canvas, start: np.ndarray, end: np.ndarray, rng: np.random.Generator) -> None:
+    """Painted bands, boards, doors and windows."""
+    for height in (6, rng.uniform(1, 3), rng.uniform(0, 1)):
+        canvas.wall(start, end, height, rng.uniform(70, 220) + rng.normal(0, 22, 3), rng.uniform(0.8, 1))
+    joint = rng.uniform(30, 200) * np.ones(3)
+    for foot in np.linspace(start, end, rng.choice([0, 0, 12, 60])):
+        canvas.line(foot, foot + (0, 0, 3), joint)
+    for _ in range(rng.integers(5)):
+        left = start + (end - start) * rng.uniform(0.2, 0.8) + (0, 0, rng.uniform(0, 2))
+        canvas.wall(left, left + (end - start) * rng.uniform(0.04, 0.15), rng.uniform(0.3, 2), rng.uniform(20, 250, 3))
 
 
 def draw_hall(canvas: Canvas, camera: np.ndarray, rng: np.random.Generator) -> None:
@@ -60,10 +72,12 @@ def draw_hall(canvas: Canvas, camera: np.ndarray, rng: np.random.Generator) -> N
     canvas.polygon(
         [back - reach, back + reach, front + reach, front - reach], rng.uniform(30, 220, 3), rng.uniform(0.7, 1.0)
     )
+    if rng.random() < 0.6:
+        draw_wall(canvas, back - reach, back + reach + away * rng.normal(0, 3), rng)
     for _ in range(rng.integers(5)):
         canvas.line(back + rng.uniform(-1, 1) * reach, front + rng.uniform(-1, 1) * reach, rng.uniform(0, 255, 3))
-    for _ in range(rng.integers(4)):
-        start = back + rng.uniform(-5, 3) * side
+    for _ in range(rng.integers(6)):
+        start = (back if rng.random() < 0.7 else front) + rng.uniform(-5, 3) * side
         end = start + 2.3 * side + rng.normal(0, 0.7) * away
         canvas.wall(start, end, 0.7, SURFACES[rng.integers(len(SURFACES))] * rng.uniform(0.6, 1.3))
         corner = canvas.project(start + 0.3 * side + (0, 0, 0.2)).astype(int).tolist()
@@ -89,7 +103,7 @@ def draw_table(canvas: Canvas, rng: np.random.Generator) -> None:
     for _ in range(rng.integers(3)):
         glare = CORNERS * rng.uniform(0.2, 1, (4, 3))
         canvas.polygon(glare, np.full(3, 255), rng.uniform(0, 0.15))
-    paint = surface + (255 - surface) * rng.uniform(0.2, 1)
+    paint = surface + (255 - surface) * rng.uniform(0.05, 1)
     thickness = int(rng.integers(1, 3))
     for index in range(4):
         canvas.line(CORNERS[index - 1], CORNERS[index], paint, thickness)
@@ -106,7 +120,7 @@ def drawn_scene(background: Picture, cutouts: list[np.ndarray], rng: np.random.G
     projection, camera = random_camera(rng, width, height)
     canvas = Canvas(background.pixels.copy(), projection)
     doubted = background.people * (1, 1, 1, 1, SURE / 2)
-    picture = Picture(canvas.pixels, [canvas.project(CORNERS)], True, doubted)
+    picture = Picture(canvas.pixels, [canvas.project(CORNERS)], True, doubted, people_known=background.people_known)
     if rng.random() < 0.8:
         draw_hall(canvas, camera, rng)
     ends = [-1, 1, -1, 1][: rng.choice([0, 2, 2, 4])]
@@ -121,7 +135,10 @@ def drawn_scene(background: Picture, cutouts: list[np.ndarray], rng: np.random.G
 
     for spot in behind:
         stand(spot)
-    draw_table(canvas, rng)
+    if rng.random() < 0.12:
+        picture.tables = []
+    else:
+        draw_table(canvas, rng)
     for spot in in_front:
         stand(spot)
     return picture

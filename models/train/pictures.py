@@ -20,6 +20,7 @@ class Picture:
     camera: str | None = None
     clip: str | None = None
     fold: int = 0
+    people_known: bool = True
 
 
 def load(index: Path, left_out: int | None) -> list[Picture]:
@@ -35,6 +36,12 @@ def load(index: Path, left_out: int | None) -> list[Picture]:
             Picture(pixels, tables, entry["camera"] is not None, people, entry["camera"], entry["clip"], entry["fold"])
         )
     return found
+
+
+def without_tables(folder: Path) -> list[Picture]:
+    """Photographs of anything but table tennis, as things that must not be taken for a table."""
+    photos = (cv2.resize(np.asarray(cv2.imread(str(path))), (640, 400)) for path in sorted(folder.iterdir()))
+    return [Picture(pixels, [], False, np.zeros((0, 5)), people_known=False) for pixels in photos]
 
 
 def random_colour_matrix(rng: np.random.Generator) -> np.ndarray:

@@ -125,8 +125,9 @@ class Stretches:
         self.rng, self.matches, self.clips = np.random.default_rng(0), matches, clips
         # The trimmed points are many and have no pauses; the whole clips are few and do.
         weights = np.array([1 if clip.name.startswith("lyon") else 4 for clip in clips])
-        self.shares = weights / weights.sum()
-        pauses = np.concatenate([ball_view(clip.steps[clip.steps[:, STATE] == IDLE]) for clip in clips])
+        self.shares = weights / max(weights.sum(), 1)
+        idle = [ball_view(clip.steps[clip.steps[:, STATE] == IDLE]) for clip in clips]
+        pauses = np.concatenate([np.zeros((STEPS + 1, 2, BALL), np.float32), *idle])
         self.clutter = pauses * (pauses[..., EVIDENCE, None] < WEAK)
 
     def simulated(self) -> np.ndarray:
@@ -147,7 +148,7 @@ class Stretches:
                 if parts or (len(idle) and self.rng.random() < 0.6)
                 else self.rng.integers(len(clip))
             )
-            part = disturb(clip[first:], self.rng)
+            part = disturb(clip[first if parts or self.rng.random() < 0.7 else 0 :], self.rng)
             if parts and parts[-1][-1, STATE] != IDLE:
                 part[:20, STATE] = np.where(part[:20, STATE] == PLAYING, PLAYING, UNKNOWN)
             parts.append(part)

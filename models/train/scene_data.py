@@ -7,7 +7,7 @@ import numpy as np
 from cutouts import cut_players, paste
 from drawn_tables import drawn_scene
 from footage import WORK
-from pictures import SURE, Picture, degrade, load, random_colour_matrix, to_yuv
+from pictures import SURE, Picture, degrade, load, random_colour_matrix, to_yuv, without_tables
 from scene_net import HEIGHT, PEOPLE_STRIDE, TABLE_STRIDE, WIDTH
 
 SHORTEST_PERSON = 16  # pixels
@@ -32,6 +32,8 @@ def reframe(picture: Picture, rng: np.random.Generator, strength: float) -> Pict
     zoom = np.exp(rng.uniform(-0.25, 0.6) * strength)
     half = np.array([width, width * HEIGHT / WIDTH * np.exp(rng.normal(0, 0.13) * strength)]) / zoom / 2
     centre = np.array([width, height]) * (0.5 + rng.normal(0, 0.09, 2) * strength)
+    if rng.random() < 0.08 * strength:  # a close look at walls, barriers or floor
+        half, centre = half * 0.55, rng.uniform(0.15, 0.85, 2) * (width, height)
     angle = rng.normal(0, 0.05) * strength
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
     window = centre + ((UNIT_TABLE + rng.normal(0, 0.05, (4, 2)) * strength) * half) @ turn
@@ -78,7 +80,7 @@ def table_maps(picture: Picture) -> np.ndarray:
 def people_maps(picture: Picture) -> np.ndarray:
     """Nearness to a person's centre, distances to that box's sides in cells, the boxes' weight, the nearness's weight."""
     maps = np.zeros((7, *PEOPLE_CELLS.shape[:2]), np.float32)
-    maps[1:5] = maps[6] = 1
+    maps[1:5], maps[6] = 1, picture.people_known
     for *box, score in picture.people:
         low, high = np.array(box[:2]), np.array(box[2:])
         spread = np.maximum((high - low) / 6, 0.55 * PEOPLE_STRIDE)
@@ -103,6 +105,7 @@ class SceneSamples:
         real = load(WORK / "pictures.jsonl", left_out)
         self.stills = [picture for picture in real if picture.camera is None]
         self.backgrounds = [picture for picture in real if picture.tables == []]
+        self.backgrounds += without_tables(WORK / "elsewhere")
         cameras = sorted({picture.camera for picture in real if picture.camera})
         self.cameras = [[picture for picture in real if picture.camera == camera] for camera in cameras]
         self.cutouts = cut_players(real)
@@ -113,9 +116,11 @@ class SceneSamples:
 
     def sample(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         rng = self.rng
-        source = rng.choice(["clip", "still", "drawn", "simulated"], p=[0.43, 0.25, 0.24, 0.08])
+        source = rng.choice(["clip", "still", "elsewhere", "drawn", "simulated"], p=[0.4, 0.2, 0.1, 0.24, 0.06])
         if source == "drawn":
             picture = reframe(drawn_scene(self.pick(self.backgrounds), self.cutouts, rng), rng, 0.3)
+        elif source == "elsewhere":
+            picture = reframe(self.pick(self.backgrounds), rng, 1.0)
         elif source == "simulated":
             picture = reframe(self.pick(self.simulated), rng, 0.6)
         else:

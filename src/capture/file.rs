@@ -13,7 +13,7 @@ use crate::ffmpeg;
 use crate::pipeline::FRAMES_HELD;
 use crate::time::MediaTime;
 
-/// Containers round their length, and some count a late first timestamp in.
+/// Containers round their length, and some only estimate it.
 const LENGTH_SLACK_S: f64 = 1.0;
 
 pub struct VideoFile {
@@ -67,7 +67,7 @@ impl VideoFile {
     }
 
     pub fn stated_duration_s(&self) -> Option<f64> {
-        self.probe.duration_s
+        self.probe.video_s.or(self.probe.container_s)
     }
 
     /// How much has been read so far.
@@ -105,7 +105,8 @@ impl VideoFile {
         // No exit code means a signal: the file may be whole, and the rest of it unread.
         ensure!(outcome.status.code().is_some(), "ffmpeg was stopped at {reached} of {path:?} ({})", outcome.status);
         let damaged = outcome.complaint.is_some() || !outcome.status.success();
-        match self.probe.duration_s.filter(|stated| reached.as_secs() + LENGTH_SLACK_S < *stated && damaged) {
+        let stated_s = if damaged { self.stated_duration_s() } else { self.probe.video_s };
+        match stated_s.filter(|stated_s| reached.as_secs() + LENGTH_SLACK_S < *stated_s) {
             Some(stated) => log::warn!(
                 "{path:?} breaks off at {reached} of {}; these are the rallies so far",
                 MediaTime::from_secs(stated)

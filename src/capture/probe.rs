@@ -15,8 +15,10 @@ const USUAL_RATE: f64 = 30.0;
 
 pub struct Probe {
     pub format: Format,
-    /// As the file states it; a file that breaks off holds less.
-    pub duration_s: Option<f64>,
+    /// The video's length as the file states it; a file that breaks off holds less.
+    pub video_s: Option<f64>,
+    /// Not every container states that, but nearly all state their own length, sound included.
+    pub container_s: Option<f64>,
 }
 
 #[derive(Deserialize)]
@@ -28,7 +30,8 @@ struct Report {
 #[derive(Deserialize)]
 struct Container {
     duration: Option<String>,
-    nb_streams: usize,
+    start_time: Option<String>,
+    format_name: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -51,7 +54,7 @@ pub fn probe(path: &Path) -> Result<Probe> {
     let facts = std::fs::metadata(path)?;
     ensure!(facts.is_file(), "it is not a file");
     ensure!(facts.len() > 0, "the file is empty");
-    let entries = "stream=width,height,sample_aspect_ratio,r_frame_rate,duration:stream_side_data=rotation:format=duration,nb_streams";
+    let entries = "stream=width,height,sample_aspect_ratio,r_frame_rate,duration:stream_side_data=rotation:format=duration,start_time,format_name";
     let mut command = ffmpeg::command("ffprobe");
     // A capital V leaves out the cover picture of a sound file.
     command.args(["-select_streams", "V:0", "-show_entries", entries, "-of", "json"]).arg(ffmpeg::file_url(path));
@@ -61,12 +64,14 @@ pub fn probe(path: &Path) -> Result<Probe> {
     ensure!(outcome.status.success(), "it is not a video that ffmpeg can read ({})", outcome.cause());
     let report: Report = serde_json::from_str(&text).context("ffprobe's answer is not understood")?;
     let Some(stream) = report.streams.first() else { bail!("the file has no video, only sound or data") };
-    // The container's length is the video's only if it holds nothing else.
-    let duration =
-        stream.duration.as_ref().or(report.format.duration.as_ref().filter(|_| report.format.nb_streams == 1));
+    let seconds = |text: &Option<String>| text.as_ref()?.parse::<f64>().ok();
+    let Container { duration, start_time, format_name } = &report.format;
+    // Matroska's length runs from time 0, not from the first frame.
+    let lead_s = seconds(start_time).filter(|_| format_name.contains("matroska")).unwrap_or(0.0);
     Ok(Probe {
         format: Format { size: stream.decoded_size()?, frames_per_s: decoded_rate(ratio(&stream.r_frame_rate)) },
-        duration_s: duration.and_then(|seconds| seconds.parse().ok()),
+        video_s: seconds(&stream.duration),
+        container_s: seconds(duration).map(|length_s| length_s - lead_s).filter(|length_s| *length_s > 0.0),
     })
 }
 

@@ -1,8 +1,11 @@
 //! What `analyze` and `demo` share: frames go through the pipeline, and its findings to the outputs asked for.
 
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::output::OutputFile;
 use super::summary::Summary;
@@ -48,15 +51,29 @@ pub struct Watcher<'a> {
     driver: Driver,
     csv: Option<OutputFile>,
     overlay: Option<(Overlay, VideoWriter)>,
+    interrupted: Arc<AtomicBool>,
     pub summary: Summary,
 }
 
 impl<'a> Watcher<'a> {
     pub fn new(outputs: &'a Outputs, format: Format) -> Result<Self> {
+        // Ctrl-C then ends the work as an error does, which removes unfinished files. A second one ends it at once.
+        let interrupted = Arc::new(AtomicBool::new(false));
+        for signal in [SIGINT, SIGTERM].into_iter().filter(|_| outputs.csv.is_some() || outputs.overlay.is_some()) {
+            signal_hook::flag::register_conditional_default(signal, interrupted.clone())?;
+            signal_hook::flag::register(signal, interrupted.clone())?;
+        }
         let csv = outputs.csv.as_deref().map(OutputFile::create).transpose()?;
         let writer = outputs.overlay.as_deref().map(|path| VideoWriter::create(path, format)).transpose()?;
         let overlay = writer.map(|writer| (Overlay::new(format.size), writer));
-        Ok(Self { outputs, driver: Driver::new(Lateness::Wait)?, csv, overlay, summary: Summary::default() })
+        Ok(Self {
+            outputs,
+            driver: Driver::new(Lateness::Wait)?,
+            csv,
+            overlay,
+            interrupted,
+            summary: Summary::default(),
+        })
     }
 
     pub fn pipeline(&self) -> &Pipeline {
@@ -64,6 +81,7 @@ impl<'a> Watcher<'a> {
     }
 
     pub fn push(&mut self, frame: &SharedFrame, mut also: impl FnMut(&Event) -> Result<()>) -> Result<()> {
+        self.check_interrupt()?;
         for event in self.driver.push(frame)? {
             self.summary.note(event);
             self.outputs.print(event)?;
@@ -75,8 +93,14 @@ impl<'a> Watcher<'a> {
         Ok(())
     }
 
+    fn check_interrupt(&self) -> Result<()> {
+        ensure!(!self.interrupted.load(Ordering::Relaxed), "interrupted; no file was written");
+        Ok(())
+    }
+
     /// Closes an open rally, prints the table and completes the files.
     pub fn finish(mut self, duration: MediaTime) -> Result<Summary> {
+        self.check_interrupt()?;
         for event in self.driver.interrupt() {
             self.summary.note(event);
             self.outputs.print(event)?;

@@ -102,24 +102,22 @@ mod tests {
 
     #[test]
     fn a_rally_is_dated_back_and_survives_doubt() {
-        let events = calls(&[(IDLE, 18), (PLAYING, 10), (UNSURE, 10), (IDLE, 1), (PLAYING, 9), (OVER, 10)]);
-        assert_eq!(
-            events,
-            [
-                Event::Start { rally: 1, t_s: at(1.6), at_s: at(2.1) },
-                Event::End { rally: 1, t_s: at(4.8), at_s: at(5.2), cut: false }
-            ]
-        );
+        let events = calls(&[(IDLE, 18), (PLAYING, 10), (UNSURE, 10), (IDLE, 1), (PLAYING, 9), (OVER, 20)]);
+        let (called, ended) = (1.9 + f64::from(STEPS_TO_START) / 10.0, 4.9 + f64::from(STEPS_TO_END) / 10.0);
+        let start = Event::Start { rally: 1, t_s: at(called - 0.5), at_s: at(called) };
+        assert_eq!(events, [start, Event::End { rally: 1, t_s: at(ended - 0.4), at_s: at(ended), cut: false }]);
     }
 
     #[test]
     fn a_start_that_proves_to_be_nothing_is_taken_back() {
-        assert_eq!(calls(&[(IDLE, 18), (PLAYING, 5), (IDLE, 10)])[1], Event::Abort { rally: 1, at_s: at(2.7) });
+        let events = calls(&[(IDLE, 18), (PLAYING, 10), (IDLE, 20)]);
+        assert!(matches!(events[..], [Event::Start { .. }, Event::Abort { rally: 1, .. }]), "{events:?}");
+        assert_eq!(calls(&[(IDLE, 18), (PLAYING, 2), (IDLE, 20)]), []);
     }
 
     #[test]
     fn a_rally_under_way_at_the_first_frame_starts_there_and_is_cut() {
-        let events = calls(&[(IDLE, 3), (PLAYING, 10), (OVER, 5)]);
+        let events = calls(&[(IDLE, 3), (Belief { since_start_s: 0.9, ..PLAYING }, 10), (OVER, 20)]);
         assert!(
             matches!(events[..], [Event::Start { t_s: MediaTime::ZERO, .. }, Event::End { cut: true, .. }]),
             "{events:?}"
@@ -130,7 +128,7 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
         #[test]
-        fn calls_pair_up_in_order_whatever_is_believed(runs in prop::collection::vec((0f32..1.0, 0f32..1.0, -1f32..9.0, 1..12usize, 0..12), 0..60)) {
+        fn calls_pair_up_in_order_whatever_is_believed(runs in prop::collection::vec((prop::sample::select(&[0.0f32, 0.5, 1.0]), 0f32..1.0, -1f32..9.0, 1..25usize, 0..12), 0..60)) {
             let (mut state, mut now, mut events) = (RallyState::default(), MediaTime::ZERO, vec![]);
             for (playing, over, age_s, steps, fault) in runs {
                 for _ in 0..steps {

@@ -3,7 +3,11 @@
 use super::{Appearance, MAX_PLAYERS};
 
 /// The weakest player's cluster must gather this share of the strongest's score, or the clustering is redone.
-const LEAST_FITNESS: f32 = 0.7;
+/// After the second pass less will do, since the cluster dropped then could be a player who was often hidden.
+const LEAST_FITNESS: [f32; 2] = [0.7, 0.25];
+/// The paper's M.
+pub const FRAMES_SAMPLED: usize = 100;
+pub const MAX_SAMPLES: usize = FRAMES_SAMPLED * MAX_PLAYERS;
 const MAX_CLUSTERS: usize = MAX_PLAYERS + 1;
 
 #[derive(Clone, Copy, Debug)]
@@ -16,12 +20,15 @@ pub type Centres = heapless::Vec<Appearance, MAX_CLUSTERS>;
 
 /// The centres of the `players` best clusters, best first.
 pub fn player_centres(samples: &[Sample], players: usize) -> Centres {
-    let first = k_means(samples.iter(), players + 1);
-    let (mut ranked, fitness) = rank(samples.iter(), &first, players);
-    if fitness < LEAST_FITNESS && ranked.len() > players {
+    let mut kept: heapless::Vec<Sample, MAX_SAMPLES> = samples.iter().take(MAX_SAMPLES).copied().collect();
+    let (mut ranked, mut fitness) = rank(&kept, &k_means(&kept, players + 1), players);
+    for least_fitness in LEAST_FITNESS {
+        if fitness >= least_fitness || ranked.len() < players {
+            break;
+        }
         // Two players share a cluster, or one is split in two: drop the weakest cluster's samples and go again.
-        let kept = samples.iter().filter(|sample| nearest(&ranked, &sample.appearance).0 < players);
-        ranked = rank(kept.clone(), &k_means(kept, players), players).0;
+        kept.retain(|sample| nearest(&ranked, &sample.appearance).0 + 1 < ranked.len());
+        (ranked, fitness) = rank(&kept, &k_means(&kept, players), players);
     }
     ranked.truncate(players);
     ranked
@@ -34,7 +41,7 @@ pub fn nearest(centres: &[Appearance], appearance: &Appearance) -> (usize, f32) 
 }
 
 /// The centres by falling total score, and the fitness of the first `players`.
-fn rank<'a>(samples: impl Iterator<Item = &'a Sample>, centres: &Centres, players: usize) -> (Centres, f32) {
+fn rank(samples: &[Sample], centres: &Centres, players: usize) -> (Centres, f32) {
     let mut totals: heapless::Vec<(f32, Appearance), MAX_CLUSTERS> =
         centres.iter().map(|centre| (0.0, *centre)).collect();
     for sample in samples {
@@ -46,10 +53,10 @@ fn rank<'a>(samples: impl Iterator<Item = &'a Sample>, centres: &Centres, player
 }
 
 /// The paper finds k-means as good as expectation maximisation. This keeps the tightest of a few fixed starts.
-fn k_means<'a>(samples: impl Iterator<Item = &'a Sample> + Clone, clusters: usize) -> Centres {
+fn k_means(samples: &[Sample], clusters: usize) -> Centres {
     const STARTS: usize = 5;
-    let points = samples.map(|sample| &sample.appearance);
-    let count = points.clone().count();
+    let points = samples.iter().map(|sample| &sample.appearance);
+    let count = samples.len();
     let spread = |centres: &Centres| points.clone().map(|point| nearest(centres, point).1.powi(2)).sum::<f32>();
     let tried = (0..STARTS).map(|start| {
         let mut centres: Centres = points.clone().skip(start * count / STARTS).take(1).copied().collect();
@@ -114,7 +121,7 @@ mod tests {
     }
 
     #[test]
-    fn the_second_pass_parts_players_in_like_shirts() {
+    fn a_further_pass_parts_players_in_like_shirts() {
         // The two outliers differ more than the players do, so the first pass spends its clusters on them.
         let twin = (look(0) + look(1) * 0.35).normalize();
         assert_finds(&[(look(0), 88, 0.9), (twin, 88, 0.9), (look(2), 20, 0.5), (look(3), 4, 0.5)], 2);

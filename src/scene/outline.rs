@@ -189,7 +189,7 @@ mod tests {
 
     /// What a perfect model would give, less the corner map.
     fn maps(tables: &[Quad]) -> Vec<f32> {
-        let mut maps = vec![-9.0; MAP_VALUES];
+        let mut maps = vec![-9f32; MAP_VALUES];
         for (index, table) in (0..MAP.area()).flat_map(|index| tables.iter().map(move |table| (index, table))) {
             let point = middle((index % MAP.width, index / MAP.width)) * STRIDE as f32;
             let depths = table.sides().map(|(from, along)| along.normalize().perp(&(point - from)));

@@ -1,11 +1,9 @@
 //! A session: one set of players, known by their appearance, until the table stays empty or others take it.
 
-use super::cluster::{Centres, Sample, nearest, player_centres};
+use super::cluster::{Centres, FRAMES_SAMPLED, MAX_SAMPLES, Sample, nearest, player_centres};
 use super::{Appearance, MAX_PLAYERS};
 use crate::time::MediaTime;
 
-/// The paper's M.
-const FRAMES_SAMPLED: usize = 100;
 /// Longer than the minute between games.
 const EMPTY_FOR_S: f32 = 90.0;
 /// Further than this from every centre, someone is none of the session's players.
@@ -53,7 +51,7 @@ impl Session {
             return None;
         }
         let top = self.frames.iter().flat_map(|frame| frame.iter().take(players).copied());
-        self.centres = player_centres(&top.collect::<heapless::Vec<_, { FRAMES_SAMPLED * MAX_PLAYERS }>>(), players);
+        self.centres = player_centres(&top.collect::<heapless::Vec<_, MAX_SAMPLES>>(), players);
         self.number += 1;
         Some(Clustered { number: self.number, players })
     }

@@ -1,11 +1,27 @@
 //! One point, from the toss to the dead ball.
 
+use std::ops::ControlFlow;
+
 use super::PlayedRally;
 use super::figure::Stance;
 use super::flight::{Flight, GRAVITY};
 use super::play::Script;
 use crate::event::End;
-use crate::geometry::{HALF_LENGTH_M, Metres};
+use crate::geometry::{HALF_LENGTH_M, Metres, NET_HEIGHT_M};
+
+/// What becomes of a shot.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Fate {
+    Returned,
+    /// It clips the net and drops over.
+    NetCord,
+    /// It lands and is not reached.
+    Winner,
+    Net,
+    Long,
+    /// Off the racket's edge.
+    Mishit,
+}
 
 impl Script<'_> {
     pub fn point(&mut self, server: End) -> PlayedRally {
@@ -62,45 +78,111 @@ impl Script<'_> {
 
     /// Plays from the serve on, and returns when the rally ended.
     fn rally(&mut self, server: End, contact: Metres) -> f32 {
-        let slowness = 1.0 - self.style.skill;
         self.swing(server, contact);
         let own_half = self.somewhere(server, 0.45..1.25, 0.5, 0.0) + Metres::y() * 0.3 * contact.y;
-        let drop_s = self.dice.within(0.1..0.22) + 0.08 * slowness;
+        let drop_s = self.dice.within(0.1..0.22) + 0.08 * (1.0 - self.style.skill);
         let mut from = self.fly(Flight::between(self.now_s, contact, own_half, drop_s, GRAVITY)).end();
         let (mut hitter, mut serving) = (server, true);
         loop {
-            let fails = !self.dice.chance(if serving { 0.87 } else { self.style.steadiness });
-            let (duration_s, gravity, target) = self.aim(hitter, from, serving);
-            let shot = |script: &mut Self, to: Metres, share: f32| {
-                script.fly(Flight::between(script.now_s, from, to, duration_s * share, gravity))
+            let fate = self.fate(serving);
+            let rising = match self.shot(hitter, from, serving, fate) {
+                ControlFlow::Continue(landed) => landed.bounced(),
+                ControlFlow::Break(end_s) => return end_s,
             };
-            if fails && self.dice.chance(if serving { 0.2 } else { 0.33 }) {
-                let net = Metres::new(hitter.sign() * 0.02, (from.y + target.y) / 2.0, self.dice.within(0.04..0.14));
-                shot(self, net, from.x / (from.x - target.x));
-                return self.die_in_net(hitter, net);
-            }
-            if fails && self.dice.chance(if serving { 0.2 } else { 0.65 }) {
-                let height = self.dice.within(0.05..0.6);
-                let end_line = self.somewhere(hitter.other(), HALF_LENGTH_M..1.4, 1.0, height);
-                let long = shot(self, end_line, 1.1);
-                let onward = (end_line - long.at(long.end_s() - 0.01)) / 0.01;
-                self.run_off(Flight::falling(self.now_s, end_line, onward));
-                return long.end_s();
-            }
-            let rising = shot(self, target, 1.0).bounced();
-            if fails {
-                let passed_s = rising.time_to_reach(2.0).unwrap_or(rising.duration_s);
+            if fate == Fate::Winner {
                 self.run_off(rising);
-                return rising.start_s + passed_s;
+                return rising.start_s + rising.time_to_reach(2.0).unwrap_or(rising.duration_s);
             }
-            let reach_m = if serving { 2.0 } else { self.dice.within(1.8..3.4) };
-            let wait_s = (rising.duration_s * self.dice.within(0.3..0.75)).clamp(0.12, 0.5 + 0.2 * slowness);
-            from = self
-                .fly(rising.cut_to(rising.time_to_reach(reach_m).map_or(wait_s, |reach_s| reach_s.min(wait_s))))
-                .end();
-            from.z = from.z.max(-0.2);
-            (hitter, serving) = (hitter.other(), false);
+            from = self.let_rise(rising, serving);
+            hitter = hitter.other();
+            if serving && fate == Fate::NetCord {
+                // A let, which the receiver catches or pats back.
+                let end_s = rising.start_s;
+                self.pat_back(hitter, from, 0.6);
+                return end_s;
+            }
+            serving = false;
             self.swing(hitter, from);
+        }
+    }
+
+    fn fate(&mut self, serving: bool) -> Fate {
+        use Fate::{Long, Mishit, Net, NetCord, Winner};
+        match self.dice.chance(if serving { 0.9 } else { self.style.steadiness }) {
+            true if self.dice.chance(0.04) => NetCord,
+            true => Fate::Returned,
+            false if serving => self.dice.pick(&[Net, Long, Winner, Winner, Winner]),
+            false => self.dice.pick(&[Net, Net, Net, Long, Long, Long, Long, Mishit, Winner, Winner]),
+        }
+    }
+
+    /// Goes on with the flight that lands on the far half, or breaks with the time at which the ball died.
+    fn shot(&mut self, hitter: End, from: Metres, serving: bool, fate: Fate) -> ControlFlow<f32, Flight> {
+        let (duration_s, gravity, target) = self.aim(hitter, from, serving);
+        let fly_to = |script: &mut Self, to: Metres, share: f32| {
+            script.fly(Flight::between(script.now_s, from, to, duration_s * share, gravity))
+        };
+        let to_net = from.x / (from.x - target.x);
+        let net = |z: f32| Metres::new(hitter.sign() * 0.02, from.lerp(&target, to_net).y, z);
+        match fate {
+            Fate::Returned | Fate::Winner => ControlFlow::Continue(fly_to(self, target, 1.0)),
+            Fate::NetCord => {
+                let cord = fly_to(self, net(NET_HEIGHT_M), to_net).end();
+                let (landing, hop_s) = (self.somewhere(hitter.other(), 0.2..0.9, 0.6, 0.0), self.dice.within(0.2..0.6));
+                ControlFlow::Continue(self.fly(Flight::between(self.now_s, cord, landing, hop_s, GRAVITY)))
+            }
+            Fate::Net => {
+                let mesh = net(self.dice.within(0.04..0.15));
+                let end_s = fly_to(self, mesh, to_net).end_s();
+                let rebound = Metres::new(
+                    hitter.sign() * self.dice.within(0.05..1.3),
+                    self.dice.spread(0.7),
+                    self.dice.within(-0.3..1.8),
+                );
+                self.run_off(Flight::falling(end_s, mesh, rebound));
+                ControlFlow::Break(end_s)
+            }
+            Fate::Long => {
+                let height = self.dice.within(0.05..0.6);
+                let end_line = self.somewhere(hitter.other(), HALF_LENGTH_M..1.4, 1.1, height);
+                let long = fly_to(self, end_line, 1.1);
+                let onward = Flight::falling(self.now_s, end_line, (end_line - long.at(long.end_s() - 0.01)) / 0.01);
+                if self.dice.chance(0.15) {
+                    let stopped = self.fly(onward.cut_to(0.15)).end();
+                    self.pat_back(hitter.other(), stopped, 1.0);
+                } else {
+                    self.run_off(onward);
+                }
+                ControlFlow::Break(long.end_s())
+            }
+            Fate::Mishit => {
+                let astray = Metres::new(
+                    self.dice.spread(2.0),
+                    self.dice.sign() * self.dice.within(1.5..4.0),
+                    self.dice.within(-1.0..4.5),
+                );
+                let end_s = self.now_s + 0.4;
+                self.run_off(Flight::falling(self.now_s, from, astray));
+                ControlFlow::Break(end_s)
+            }
+        }
+    }
+
+    /// Follows the ball from its bounce to where it is met.
+    fn let_rise(&mut self, rising: Flight, serving: bool) -> Metres {
+        let reach_m = if serving { 2.0 } else { self.dice.pick(&[1.8, 2.0, 2.2, 2.5, 2.9, 3.4, 4.2]) };
+        let wait_s = (rising.duration_s * self.dice.within(0.3..0.8)).clamp(0.12, 0.7 - 0.1 * self.style.skill);
+        let met =
+            self.fly(rising.cut_to(rising.time_to_reach(reach_m).map_or(wait_s, |reach_s| reach_s.min(wait_s)))).end();
+        Metres::new(met.x, met.y, met.z.max(-0.2))
+    }
+
+    /// With the given chance, a dead ball is patted straight back over the net.
+    fn pat_back(&mut self, end: End, from: Metres, chance: f32) {
+        if self.dice.chance(chance) {
+            let (landing, duration_s) = (self.somewhere(end.other(), 0.2..1.2, 0.6, 0.0), self.dice.within(0.5..1.0));
+            let patted = self.fly(Flight::between(self.now_s, from, landing, duration_s, GRAVITY));
+            self.run_off(patted.bounced());
         }
     }
 
@@ -112,7 +194,7 @@ impl Script<'_> {
         if serving {
             return (self.dice.within(0.28..0.45) + 0.1 * slowness, GRAVITY, target);
         }
-        if self.dice.chance(if from.x.abs() > 2.4 { 0.2 } else { 0.01 + 0.05 * slowness }) {
+        if self.dice.chance(if from.x.abs() > 2.4 { 0.25 } else { 0.015 + 0.05 * slowness }) {
             return (self.dice.within(0.7..1.4), GRAVITY, target);
         }
         let speed_m_s = if short {
@@ -143,20 +225,12 @@ impl Script<'_> {
         self.pass_turn(end);
     }
 
-    fn die_in_net(&mut self, hitter: End, net: Metres) -> f32 {
-        let end_s = self.now_s;
-        let rebound =
-            Metres::new(hitter.sign() * self.dice.within(0.1..1.2), self.dice.spread(0.5), self.dice.within(-0.3..1.0));
-        self.run_off(Flight::falling(end_s, net, rebound));
-        end_s
-    }
-
     fn run_off(&mut self, dead: Flight) {
         if self.dice.chance(0.25) {
             // Someone catches it.
             self.fly(dead.cut_to(0.35));
         } else {
-            let (last, duration_s) = (self.fly(dead), self.dice.within(0.3..2.2));
+            let (last, duration_s) = (self.fly(dead), self.dice.within(0.3..3.0));
             self.bounce_on(last, duration_s);
         }
     }

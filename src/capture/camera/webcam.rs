@@ -5,6 +5,7 @@ use nokhwa::Camera;
 use nokhwa::utils::{CameraFormat, CameraIndex, FrameFormat, RequestedFormat, RequestedFormatType};
 
 use super::mode::{self, Mode};
+use super::usb_controls::Controls;
 use super::{Encoding, Layout, Sink};
 use crate::geometry::Size;
 
@@ -24,10 +25,14 @@ pub fn stream(index: u32, sink: &mut Sink) -> Result<()> {
         .with_context(|| format!("webcam {index} offers none of MJPEG, YUYV and NV12"))?;
     sink.opened(format!("{}, {mode}", camera.info().human_name()));
     let layout = Layout { encoding: mode.encoding, size: mode.size, stride: 0, full_range: false };
+    // Beneath nokhwa it is a V4L2 device, whose controls nokhwa does not all know.
+    let device = v4l::Device::new(index as usize)?;
+    let mut controls = Controls::take(&device);
     while sink.wants_frames() {
         // This has no timeout. The main loop notices a stall, and the call returns when the stall ends.
         let picture = camera.frame_raw().with_context(|| format!("webcam {index} stopped"))?;
         sink.deliver(&picture, &layout, None)?;
+        controls.adjust(sink.mean_luma);
     }
     Ok(())
 }

@@ -1,0 +1,43 @@
+# Everything uses the release profile, so tract is built once for the host and once for ARM.
+BINARY := target/release/rallybox
+ARM_BINARY := target/aarch64-unknown-linux-gnu/release/rallybox
+LINTERS := target/linters
+
+.PHONY: demo build test lint bench arm board-test
+
+demo: build
+	$(BINARY) demo --overlay target/demo.mp4
+	@echo "To see what the pipeline saw, play target/demo.mp4."
+
+build:
+	@scripts/need ffmpeg build-essential libclang-dev
+	cargo build --release --locked
+
+test: build
+	@scripts/need python3-serial gcc-avr avr-libc arduino-core-avr systemd
+	cargo test --release --locked --lib --tests
+	$(MAKE) -C board/scoreboard test
+	systemd/check $(BINARY)
+
+lint: $(LINTERS)/installed
+	@scripts/need build-essential libclang-dev
+	cargo fmt --check
+	cargo clippy --release --locked --all-targets -- -D warnings
+	$(LINTERS)/bin/ruff check .
+	$(LINTERS)/bin/ruff format --check .
+	$(LINTERS)/bin/mypy
+
+$(LINTERS)/installed: scripts/linters.txt
+	@scripts/need python3-venv
+	/usr/bin/python3 -m venv $(LINTERS)
+	$(LINTERS)/bin/pip install --quiet -r $<
+	touch $@
+
+bench: build
+	cargo bench --locked --bench frame --bench latency
+
+arm:
+	board/cross-build
+
+board-test: build arm
+	board/emulated/run $(ARM_BINARY) $(BINARY)

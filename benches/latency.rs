@@ -1,0 +1,85 @@
+//! From the arrival of the frame that decides a call to its line on a pty, with a simulated match at 720p30 in real time.
+//! Fails if the 99th percentile is 20 ms or more, or if a frame is dropped.
+
+#[allow(dead_code)]
+#[path = "../tests/live/pty.rs"]
+mod pty;
+
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::bounded;
+use rallybox::capture::camera::{Converter, Encoding, Feed, Layout, News, QUEUED_FRAMES};
+use rallybox::capture::{FramePool, LARGEST};
+use rallybox::config::Config;
+use rallybox::event::Event;
+use rallybox::live::Live;
+use rallybox::pipeline::FRAMES_HELD;
+use rallybox::signal::{Chip, Port};
+use rallybox::sim::{Dice, Film, Hall, Match, Style, Viewpoint};
+
+const POINTS: usize = 50;
+const TARGET: Duration = Duration::from_millis(20);
+
+fn main() {
+    let mut pty = pty::Pty::new();
+    let mut config = Config::default();
+    (config.serial.port, config.gpio.chip) = (Some(Port::Path(pty.path.clone())), Chip::None);
+    let ((camera, news), arrivals, mut deciding_frames) = (bounded(QUEUED_FRAMES), Mutex::new(vec![]), vec![]);
+    let listener = |event: &Event| {
+        if let Event::Start { at_s, .. } | Event::End { at_s, .. } | Event::Abort { at_s, .. } = event {
+            deciding_frames.push((at_s.as_secs() * 30.0).round() as usize);
+        }
+    };
+    let mut live = Live::new(&config, || Ok(Feed::from_news(news)), listener).unwrap();
+
+    let (dropped, lines) = std::thread::scope(|scope| {
+        let filming = scope.spawn(|| {
+            let mut dice = Dice::new(41);
+            let play = Match::new(Style { steadiness: 0.5, idle_s: 0.0..0.1, ..Style::BRISK }, POINTS, &mut dice);
+            let mut film = Film::new(Hall::new(play, Viewpoint::CORNER, LARGEST, &mut dice), 30.0);
+            let (mut pool, mut converter) =
+                (FramePool::new(LARGEST, FRAMES_HELD + QUEUED_FRAMES + 2), Converter::default());
+            let layout = Layout { encoding: Encoding::Yu12, size: LARGEST, stride: 0, full_range: false };
+            let began = Instant::now();
+            let dropped = (0..film.frame_count()).filter(|number| {
+                let drawn = film.frame(*number).unwrap();
+                std::thread::sleep(Duration::from_secs_f64(drawn.time.as_secs()).saturating_sub(began.elapsed()));
+                let arrived = Instant::now();
+                arrivals.lock().unwrap().push(arrived);
+                let frame = pool.lend(|frame| {
+                    frame.time = drawn.time;
+                    converter.convert(drawn.bytes(), &layout, frame)
+                });
+                frame.unwrap().is_none_or(|frame| camera.try_send(News::Frame { frame, arrived }).is_err())
+            });
+            let dropped = dropped.count();
+            camera.send(News::Ended(Ok(()))).unwrap();
+            dropped
+        });
+        let reading = scope.spawn(|| {
+            let lines = std::iter::from_fn(|| pty.line(Duration::from_secs(3)));
+            lines.filter(|line| !line.contains("STATE")).map(|_| Instant::now()).collect::<Vec<_>>()
+        });
+        while live.turn().unwrap() {}
+        (filming.join().unwrap(), reading.join().unwrap())
+    });
+    let late_results = live.status().late_results;
+    drop(live);
+
+    let arrivals = arrivals.into_inner().unwrap();
+    assert_eq!(lines.len(), deciding_frames.len());
+    let mut delays: Vec<Duration> =
+        lines.iter().zip(deciding_frames).map(|(read, frame)| *read - arrivals[frame]).collect();
+    delays.sort();
+    let percentile = |percent: usize| delays[(delays.len() * percent).div_ceil(100) - 1];
+    println!(
+        "{} calls: median {:.2?}, 99th percentile {:.2?}, worst {:.2?}",
+        delays.len(),
+        percentile(50),
+        percentile(99),
+        percentile(100)
+    );
+    println!("{} frames: {dropped} dropped, {late_results} late scene results", arrivals.len());
+    assert!(percentile(99) < TARGET && dropped == 0);
+}

@@ -1,0 +1,15 @@
+//! `rallybox analyze` and `rallybox demo`, through the real binary.
+
+mod bad_input;
+#[path = "../fixtures/mod.rs"]
+mod fixtures;
+mod formats;
+mod matches;
+mod outputs;
+
+use std::sync::LazyLock;
+
+use fixtures::{Video, film, hall};
+use rallybox::sim::{Style, Viewpoint};
+
+static SHORT: LazyLock<Video> = LazyLock::new(|| film("short", hall(11, 2, Style::BRISK, Viewpoint::CORNER)));
