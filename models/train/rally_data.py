@@ -86,7 +86,7 @@ def player_view(steps: np.ndarray) -> np.ndarray:
 
 
 def begin_watching(steps: np.ndarray) -> None:
-    """What happened before the first step cannot be known: a rally under way starts there, and one just over was none."""
+    """Nothing before the first step can be known: a rally under way starts there, and one just over is not judged."""
     elapsed = np.arange(len(steps)) * STEP_S
     steps[:, SINCE_START] = np.minimum(steps[:, SINCE_START], elapsed)
     unseen = steps[:, SINCE_END] > elapsed - 0.4

@@ -78,7 +78,7 @@ def table_maps(picture: Picture) -> np.ndarray:
 
 
 def people_maps(picture: Picture) -> np.ndarray:
-    """Nearness to a person's centre, distances to that box's sides in cells, the boxes' weight, the nearness's weight."""
+    """Nearness to a person's centre, distances to that box's sides in cells, then the weights of box and nearness."""
     maps = np.zeros((7, *PEOPLE_CELLS.shape[:2]), np.float32)
     maps[1:5], maps[6] = 1, picture.people_known
     for *box, score in picture.people:

@@ -34,7 +34,7 @@ def by_camera(source: Path, folds: set[int]) -> list[tuple[np.ndarray, np.ndarra
 
 
 def in_front_of(balls: Tensor, others: Tensor) -> Tensor:
-    """Lifts balls off their backgrounds and lays them over shifted clutter: the labels hold few balls before players."""
+    """Lays balls over shifted clutter, since the labels hold few balls in front of players."""
     reach = (torch.arange(SIDE) + int(torch.randint(3, 6, ()))).clamp(max=SIDE - 1)
     clutter = others[:, :, reach].flip(int(torch.randint(1, 4, ())))
     cover = ((balls - balls.median(1, keepdim=True).values) / 0.5).clamp(0, 1)

@@ -33,7 +33,7 @@ same_rallies! {
     at_50_fps.mp4: "-vf fps=50,scale=960:-2 -preset ultrafast",
     at_120_fps.mp4: "-vf fps=120,scale=960:-2 -preset ultrafast",
     interlaced.ts: "-vf fps=60,setpts=PTS,tinterlace=interleave_top,setfield=tff -c:v mpeg2video -q:v 3 -flags +ildct+ilme",
-    ten_bit_hevc.mov: "-vf scale=960:-2 -c:v libx265 -pix_fmt yuv420p10le -preset ultrafast -crf 22 -x265-params log-level=error",
+    ten_bit_hevc.mov: "-vf scale=768:-2 -c:v libx265 -pix_fmt yuv420p10le -preset ultrafast -crf 22 -x265-params log-level=error",
     in_4k.mp4: "-vf scale=3840:2160:flags=neighbor -preset ultrafast",
     late_first_timestamp.mkv: "-c copy -output_ts_offset 3600",
     wide_pixels.mpg: "-vf scale=720:576,setsar=64/45 -c:v mpeg2video -q:v 3",

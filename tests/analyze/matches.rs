@@ -95,9 +95,8 @@ fn a_call_is_the_same_when_the_video_stops_just_after_it() {
 
 #[test]
 fn a_rally_that_the_video_s_edges_cut_off_is_marked() {
-    let video = film("long rally", hall(27, 1, Style { steadiness: 0.97, ..Style::BRISK }, Viewpoint::CORNER));
-    let (start_s, end_s) = video.played[0];
-    assert!(end_s - start_s > 5.0);
+    let video = film("long rally", long_rally());
+    let (start_s, _) = video.played[0];
     let middle = ffmpeg(&format!("-ss {}", start_s + 1.0), &video.path, "-t 4 -preset ultrafast", "middle.mp4");
     let events = events(&analyze(&middle, &["--json"]));
     assert_same(&rallies(&events), &[(0.0, 4.0)], 0.04);

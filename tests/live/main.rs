@@ -12,10 +12,8 @@ mod service;
 
 use std::sync::LazyLock;
 
-use fixtures::{Video, film, hall};
+use fixtures::{Video, film, hall, long_rally};
 use rallybox::sim::{Style, Viewpoint};
 
 static SHORT: LazyLock<Video> = LazyLock::new(|| film("live short", hall(11, 2, Style::BRISK, Viewpoint::CORNER)));
-/// One rally, long enough to do something in the middle of it.
-static LONG_RALLY: LazyLock<Video> =
-    LazyLock::new(|| film("live long", hall(27, 1, Style { steadiness: 0.97, ..Style::BRISK }, Viewpoint::CORNER)));
+static LONG_RALLY: LazyLock<Video> = LazyLock::new(|| film("live long", long_rally()));
