@@ -1,5 +1,5 @@
-//! Simulated matches as the spotter and the detector would report them, misses and clutter included.
-//! Skipping the pixels makes hours of training data in seconds; linking, tracking and features are the real code.
+//! Simulated matches as the spotter would report them, misses and clutter included. Skipping the pixels makes days of
+//! training data in a minute; linking and features are the real code. Players are left to `stand_in_players.py`.
 
 use std::path::Path;
 
@@ -7,7 +7,7 @@ use anyhow::Result;
 use rallybox::ball::{Flights, MAX_SPOTS, Spot, zone};
 use rallybox::geometry::{BALL_DIAMETER_M, Metres, Pixels, Quad, Rect, Size};
 use rallybox::rally::{Stepper, View};
-use rallybox::scene::{Appearance, LOOK_EVERY_S, MAX_PEOPLE, Person, Players, Table};
+use rallybox::scene::{Players, Table};
 use rallybox::sim::{Dice, Figure, Hall, Match, Style, Viewpoint};
 use rallybox::time::MediaTime;
 
@@ -49,12 +49,9 @@ pub fn export(seed: u64, folder: &Path) -> Result<()> {
     let Some(table) = Table::from_outline(outline, SIZE, None) else { return Ok(()) };
 
     let mut rows = Rows::create(&folder.join(format!("{seed:05}.f32")))?;
-    let (mut flights, mut players, mut stepper) = (Flights::default(), Players::default(), Stepper::default());
-    let looks: Vec<_> = (0..MAX_PEOPLE).map(|_| Appearance::from_fn(|_, _| dice.spread(1.0)).normalize()).collect();
-    let motion_gain = dice.within(0.08..0.35);
+    let (mut flights, players, mut stepper) = (Flights::default(), Players::default(), Stepper::default());
     let mut sensor = Sensor::new(dice, &table);
-    let (mut time_s, mut next_look_s, mut before) = (0.0, 0.0, hall.people(0.0).collect::<Vec<_>>());
-    let mut detected = None;
+    let (mut time_s, mut before) = (0.0, hall.people(0.0).collect::<Vec<_>>());
     while time_s < hall.play.duration_s {
         let now = MediaTime::from_secs((time_s + sensor.interval_s).into());
         let (time, people) = (MediaTime::from_secs(time_s.into()), hall.people(time_s).collect::<Vec<_>>());
@@ -70,21 +67,7 @@ pub fn export(seed: u64, folder: &Path) -> Result<()> {
                 .collect::<Vec<_>>(),
             table.px_per_m(),
         );
-        if let Some((seen, persons)) = detected.take_if(|(seen, _): &mut (MediaTime, Vec<Person>)| now - *seen > 0.09) {
-            players.update(&persons, Some(&table.camera), seen);
-        }
-        if time_s >= next_look_s {
-            next_look_s = time_s + LOOK_EVERY_S;
-            detected = Some((time, sensor.people(&hall, &people, &looks)));
-        }
-        let motion = |rect: Rect| {
-            let within =
-                people.iter().zip(&before).filter(|(figure, _)| figure.bounds(&hall.camera).overlap(rect) > 0.2);
-            let speeds = within.flat_map(|(now, then)| {
-                now.limbs.iter().zip(&then.limbs).map(|(a, b)| (a.ends[1] - b.ends[1]).norm() / sensor.interval_s)
-            });
-            0.004 + motion_gain * (speeds.sum::<f32>() / 18.0).powf(0.7)
-        };
+        let motion = |_| 0.0;
         while let Some(features) =
             stepper.step(now, &View { camera: &table.camera, flights: &flights, players: &players, motion })
         {
@@ -183,29 +166,5 @@ impl Sensor {
             });
             touches && (camera.depth_m(figure.hip) < camera.depth_m(ball) || self.dice.chance(self.lost_on_body))
         })
-    }
-
-    fn people(&mut self, hall: &Hall, people: &[Figure], looks: &[Appearance]) -> Vec<Person> {
-        let (camera, table) = (&hall.camera, hall.camera.table_outline());
-        let seen = people.iter().zip(looks).filter_map(|(figure, look)| {
-            let mut rect = figure.bounds(camera);
-            let behind = camera.depth_m(figure.hip) > camera.depth_m(Metres::zeros());
-            let far_edge = (0..20)
-                .map(|step| rect.centre() + Pixels::y() * rect.extent().y * (step as f32 / 30.0 - 0.15))
-                .find(|point| table.contains(*point));
-            if let Some(edge) = far_edge.filter(|_| behind && self.dice.chance(0.8)) {
-                rect.max.y = edge.y;
-            }
-            let error_px = 0.03 * rect.extent().y;
-            let mut jitter = || Pixels::from_fn(|_, _| self.dice.spread(error_px));
-            let rect = Rect { min: rect.min + jitter(), max: rect.max + jitter() }.intersection(SIZE.rect());
-            let appearance = look.map(|value| value + self.dice.spread(0.08)).normalize();
-            (rect.extent().min() > 10.0 && self.dice.chance(0.93)).then(|| Person {
-                rect,
-                confidence: self.dice.within(0.45..0.95),
-                appearance,
-            })
-        });
-        seen.collect()
     }
 }

@@ -25,13 +25,14 @@ $(WORK)/simulated.jsonl: | $(EXPORTER)
 
 $(WORK)/matches: | $(EXPORTER)
 	mkdir -p $@
-	$(EXPORTER) matches 2000 $@
+	$(EXPORTER) matches 2500 $@
 
-$(WORK)/fold1/scene.onnx: $(WORK)/pictures.jsonl $(WORK)/simulated.jsonl
+# elsewhere/ is a folder of photographs that you supply.
+$(WORK)/fold1/scene.onnx: $(WORK)/pictures.jsonl $(WORK)/simulated.jsonl $(WORK)/elsewhere
 	python train_scene.py --leave-out 1
 
 $(WORK)/all/scene.onnx: $(WORK)/fold1/scene.onnx
-	python train_scene.py --start-from $(WORK)/fold1/scene.pt --steps 5000
+	python train_scene.py --start-from $(WORK)/fold1/scene.pt --steps 4000
 
 $(WORK)/fold2/scene.onnx $(WORK)/fold3/scene.onnx: $(WORK)/all/scene.onnx
 	install -D -m 644 $< $@

@@ -54,13 +54,14 @@ def labelled(path: Path, rallies: list[Rally], stretch: float) -> tuple[np.ndarr
     in_play = np.zeros(len(rows), bool)
     for rally in rallies:
         in_play |= (rally.start_s - 1 < time) & (time < rally.end_s + 1)
-    frames = [np.flatnonzero(time == moment) for moment in np.unique(time[in_play])]
-    ball = np.zeros(len(rows), bool)
+    frames = np.split(np.arange(len(rows)), np.flatnonzero(np.diff(time)) + 1)
+    ball, maybe_ball = np.zeros(len(rows), bool), np.zeros(len(rows), bool)
     for chain in chains(frames, metres):
-        if not ball[chain].all() and is_ball(rows[chain], rallies):
+        maybe_ball[chain] |= isolation[chain].mean() > 0.9
+        if in_play[chain[0]] and not ball[chain].all() and is_ball(rows[chain], rallies):
             ball[chain] = True
     # There is one ball. Beside a sure one all else is something else, unless it is a piece of the same streak.
-    other = ~in_play & (isolation < 0.98) & (np.arange(len(rows)) % 3 == 0)
+    other = ~in_play & ~maybe_ball & (np.arange(len(rows)) % 3 == 0)
     for frame in frames:
         found = frame[ball[frame]]
         if len(found) == 1:

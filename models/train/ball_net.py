@@ -17,12 +17,12 @@ def halving(inputs: int, outputs: int, kernel: int) -> nn.Sequential:
 class BallNet(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        first = halving(3, 16, 4)
+        first = halving(3, 24, 4)
         # Starting from filters that ignore what all three frames share saves learning that from scratch.
         weight = first.get_parameter("0.weight").data
-        weight[:12] -= weight[:12].mean(1, keepdim=True)
-        self.looks = nn.Sequential(first, halving(16, 16, 2), halving(16, 32, 2), nn.Flatten())
-        self.verdict = nn.Sequential(nn.Linear(32 * 4 + FACTS, 32), nn.ReLU(), nn.Linear(32, 1))
+        weight[:16] -= weight[:16].mean(1, keepdim=True)
+        self.looks = nn.Sequential(first, halving(24, 32, 2), halving(32, 48, 2), nn.Flatten())
+        self.verdict = nn.Sequential(nn.Linear(48 * 4 + FACTS, 48), nn.ReLU(), nn.Linear(48, 1))
 
     def forward(self, patches: Tensor) -> Tensor:
         planes, facts = patches.split([3 * SIDE * SIDE, FACTS], 1)

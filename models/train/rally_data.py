@@ -9,6 +9,7 @@ from export_clips import VARIANTS
 from footage import WORK, labels
 from rally_labels import Rally, rallies_of
 from rally_net import BALL, CAMERA, FEATURES, IDLE, OVER, PLAYER, PLAYING
+from stand_in_players import BEFORE, StandIns
 
 STEP_S = 1 / 15
 STEPS = 210
@@ -55,12 +56,7 @@ def recording(
 
 def simulated() -> list[np.ndarray]:
     paths = sorted((WORK / "matches").glob("*.f32"))
-    matches = [
-        recording(path, [Rally(*span) for span in json.loads(path.with_suffix(".json").read_text())]) for path in paths
-    ]
-    for match in matches:
-        player_view(match)[..., -2:] = 0  # a drawn figure has no real appearance
-    return matches
+    return [recording(path, [Rally(*span) for span in json.loads(path.with_suffix(".json").read_text())]) for path in paths]
 
 
 def real(source: Path, folds: set[int]) -> list[Recording]:
@@ -107,6 +103,7 @@ def disturb(steps: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     players[..., 1:] += players[..., :1] * rng.normal(0, 0.2, (2, PLAYER - 1))
     players[..., -2:] *= rng.random() < 0.3
     players *= (rng.random((2, 1)) > 0.1) * (rng.random() > 0.15)
+    balls[:, 1] *= rng.random() < 0.6  # in real halls the second spot is mostly clutter
     for _ in range(rng.poisson(len(steps) / 60)):
         first = rng.integers(len(steps))
         balls[first : first + rng.integers(1, 6)] = 0
@@ -128,12 +125,19 @@ class Stretches:
         self.shares = weights / max(weights.sum(), 1)
         idle = [ball_view(clip.steps[clip.steps[:, STATE] == IDLE]) for clip in clips]
         pauses = np.concatenate([np.zeros((STEPS + 1, 2, BALL), np.float32), *idle])
+        in_play = [~np.isnan(clip.steps[:, SINCE_START]) for clip in clips]
+        self.stand_ins = StandIns([player_view(clip.steps) for clip in clips], in_play) if clips else None
         self.clutter = pauses * (pauses[..., EVIDENCE, None] < WEAK)
 
     def simulated(self) -> np.ndarray:
         match = self.matches[self.rng.integers(len(self.matches))]
         first = self.rng.integers(len(match) - STEPS)
-        return self.finish(disturb(match[first : first + STEPS], self.rng), 0.6)
+        steps = match[first : first + STEPS].copy()
+        if self.stand_ins:
+            # The next serve casts its shadow before it, also from beyond the stretch.
+            playing = match[first : first + STEPS + BEFORE, STATE] == PLAYING
+            player_view(steps)[:] = self.stand_ins.make(playing, self.rng)[:STEPS]
+        return self.finish(disturb(steps, self.rng), 0.6)
 
     def real(self) -> np.ndarray:
         """Clips end to end, each entered at a random moment, so that the time watched says nothing of what comes."""

@@ -62,7 +62,7 @@ def augment(patches: Tensor, ball: Tensor) -> Tensor:
 
 
 def main() -> None:
-    parser = options(__doc__, steps=8000)
+    parser = options(__doc__, steps=14000)
     parser.add_argument("source", type=Path, help="a folder that export_clips.py --patches has filled")
     chosen = parser.parse_args()
     torch.manual_seed(0)

@@ -6,14 +6,14 @@ import numpy as np
 import torch
 from bootstrap import export_rally
 from footage import WORK
-from rally_data import SINCE_END, SINCE_START, STATE, STEP_S, STEPS, UNKNOWN, Stretches, real, simulated
+from rally_data import PLAYERS, SINCE_END, SINCE_START, STATE, STEP_S, STEPS, UNKNOWN, Stretches, real, simulated
 from rally_net import FEATURES, RallyNet
 from torch import Tensor
 from torch.nn import functional
 from training import optimise, options, run_folder
 
-BATCH, REAL_IN_BATCH = 32, 10
-SIMULATED_STEPS = 12000
+BATCH, REAL_IN_BATCH = 32, 4
+SIMULATED_STEPS = 10000
 # The first seconds of watching are a small part of each stretch, and the start of every video.
 STEP_WEIGHTS = 1 + 2 * (-torch.arange(STEPS) * STEP_S / 1.5).exp()
 
@@ -36,7 +36,7 @@ def rally_losses(net: RallyNet, stretches: Stretches, real_count: int) -> dict[s
 
 
 def main() -> None:
-    parser = options(__doc__, steps=1200)
+    parser = options(__doc__, steps=2000)
     parser.add_argument("source", type=Path, help="a folder that export_clips.py has filled")
     chosen = parser.parse_args()
     torch.manual_seed(0)
@@ -44,6 +44,7 @@ def main() -> None:
     net, matches = RallyNet(), simulated()
     # This stage sees nothing real, so every fold shares its checkpoint.
     unreal = Stretches(matches, [])
+    net.read.get_parameter("0.weight").data[:, PLAYERS] = 0  # it has no players, so their weights start from nothing
     optimise(net, lambda: rally_losses(net, unreal, 0), SIMULATED_STEPS, 5e-3, WORK / "rally-simulated.pt")
 
     mixed, folder = (

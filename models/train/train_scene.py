@@ -57,7 +57,7 @@ def speed_up(net: SceneNet) -> None:
 
 
 def main() -> None:
-    parser = options(__doc__, steps=12000)
+    parser = options(__doc__, steps=16500)
     parser.add_argument(
         "--start-from", type=Path, help="a finished checkpoint to fine-tune, in place of ImageNet's weights"
     )

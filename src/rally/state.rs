@@ -10,6 +10,8 @@ const END_BELOW: f32 = 0.25;
 const STEPS_TO_END: u32 = 9;
 /// Play this long was a rally, whatever the LSTM makes of it afterwards.
 const SURELY_A_RALLY_S: f32 = 2.0;
+/// Without its serve, play no longer than this cannot be told from a ball passed back.
+const ONE_FLIGHT_S: f32 = 1.4;
 /// A rally that seems to start this soon after watching began was under way already.
 const UNDER_WAY_S: f32 = 0.25;
 
@@ -52,11 +54,12 @@ impl RallyState {
         let Some(open) = self.open.take() else {
             return Some(self.start(now + -belief.since_start_s.max(0.0), watching_since, now));
         };
-        let was_none = 1.0 - belief.playing - belief.over;
-        if was_none > belief.over && now - open.called < SURELY_A_RALLY_S {
+        let end = (now + -belief.since_end_s.max(0.0)).max(open.start + 0.1).min(now);
+        let doubted = 1.0 - belief.playing - belief.over > belief.over && now - open.called < SURELY_A_RALLY_S;
+        if doubted || (open.start_unseen && end - open.start < ONE_FLIGHT_S) {
             return Some(Event::Abort { rally: self.rallies, at_s: now });
         }
-        self.earliest = (now + -belief.since_end_s.max(0.0)).max(open.start + 0.1).min(now);
+        self.earliest = end;
         Some(Event::End { rally: self.rallies, t_s: self.earliest, at_s: now, cut: open.start_unseen })
     }
 
@@ -117,7 +120,7 @@ mod tests {
 
     #[test]
     fn a_rally_under_way_at_the_first_frame_starts_there_and_is_cut() {
-        let events = calls(&[(IDLE, 3), (Belief { since_start_s: 0.9, ..PLAYING }, 10), (OVER, 20)]);
+        let events = calls(&[(IDLE, 3), (Belief { since_start_s: 0.9, ..PLAYING }, 20), (OVER, 20)]);
         assert!(
             matches!(events[..], [Event::Start { t_s: MediaTime::ZERO, .. }, Event::End { cut: true, .. }]),
             "{events:?}"

@@ -139,7 +139,17 @@ impl Script<'_> {
                     self.dice.spread(0.7),
                     self.dice.within(-0.3..1.8),
                 );
-                self.run_off(Flight::falling(end_s, mesh, rebound));
+                let dropped = Flight::falling(end_s, mesh, rebound);
+                if self.dice.chance(0.25) {
+                    // The hitter scoops it up and hands it over.
+                    let (dropped, rolling_s) = (self.fly(dropped), self.dice.within(0.3..0.9));
+                    self.bounce_on(dropped, rolling_s);
+                    self.now_s += self.dice.within(0.2..0.7);
+                    let hand = self.somewhere(hitter, 0.6..1.6, 0.6, 0.25);
+                    self.pat_back(hitter, hand, 1.0);
+                } else {
+                    self.run_off(dropped);
+                }
                 ControlFlow::Break(end_s)
             }
             Fate::Long => {
