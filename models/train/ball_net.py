@@ -25,7 +25,7 @@ class BallNet(nn.Module):
         self.verdict = nn.Sequential(nn.Linear(48 * 4 + FACTS, 48), nn.ReLU(), nn.Linear(48, 1))
 
     def forward(self, patches: Tensor) -> Tensor:
-        planes, facts = patches.split([3 * SIDE * SIDE, FACTS], 1)
+        planes, facts = torch.split(patches, [3 * SIDE * SIDE, FACTS], 1)
         logits: Tensor = self.verdict(torch.cat([self.looks(planes.reshape(-1, 3, SIDE, SIDE)), facts], 1))
         return logits
 

@@ -1,6 +1,5 @@
 """Write a network as ONNX with int8 weights. The maths stays f32, which tract runs faster."""
 
-import io
 from pathlib import Path
 
 import numpy as np
@@ -12,12 +11,11 @@ SMALLEST_QUANTISED = 128  # values; biases and shapes are smaller and need their
 
 
 def export(net: torch.nn.Module, inputs: dict[str, torch.Tensor], outputs: list[str], path: Path) -> None:
-    plain = io.BytesIO()
     example = tuple(inputs.values())
     torch.onnx.export(
-        net.eval(), example, plain, input_names=list(inputs), output_names=outputs, opset_version=17, dynamo=False
-    )  # type: ignore[arg-type]
-    model = onnx.load_from_string(plain.getvalue())
+        net.eval(), example, path, input_names=list(inputs), output_names=outputs, opset_version=17, dynamo=False
+    )
+    model = onnx.load(path)
     for tensor in list(model.graph.initializer):
         weights = numpy_helper.to_array(tensor)
         if weights.dtype != np.float32 or weights.ndim < 2 or weights.size < SMALLEST_QUANTISED:

@@ -56,7 +56,9 @@ def recording(
 
 def simulated() -> list[np.ndarray]:
     paths = sorted((WORK / "matches").glob("*.f32"))
-    return [recording(path, [Rally(*span) for span in json.loads(path.with_suffix(".json").read_text())]) for path in paths]
+    return [
+        recording(path, [Rally(*span) for span in json.loads(path.with_suffix(".json").read_text())]) for path in paths
+    ]
 
 
 def real(source: Path, folds: set[int]) -> list[Recording]:

@@ -36,10 +36,10 @@ class OneStep(nn.Module):
                 [net.lstm.get_parameter(f"{kind}_{side}_l{layer}") for side in ("ih", "hh")]
                 for kind in ("weight", "bias")
             )
-            gates.load_state_dict({"weight": torch.cat(weights, 1), "bias": biases[0] + biases[1]})
+            gates.load_state_dict({"weight": torch.cat(tuple(weights), 1), "bias": biases[0] + biases[1]})
 
     def forward(self, features: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
-        signal, before, after = self.net.read(features), memory.split(HIDDEN, 1), []
+        signal, before, after = self.net.read(features), torch.split(memory, HIDDEN, 1), []
         for layer, gates in enumerate(self.gates):
             admit, keep, fresh, show = gates(torch.cat([signal, before[2 * layer]], 1)).split(HIDDEN, 1)
             cell = keep.sigmoid() * before[2 * layer + 1] + admit.sigmoid() * fresh.tanh()

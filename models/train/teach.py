@@ -59,7 +59,7 @@ def people(teacher: torch.nn.Module, picture: np.ndarray) -> list[list[float]]:
 
 
 def main() -> None:
-    teacher = DetrForObjectDetection.from_pretrained(TEACHER).eval()
+    teacher: torch.nn.Module = DetrForObjectDetection.from_pretrained(TEACHER)
     (WORK / "pictures").mkdir(parents=True, exist_ok=True)
     with (WORK / "pictures.jsonl").open("w", buffering=1) as index:
         for number, (picture, facts) in enumerate(pictures()):

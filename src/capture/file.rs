@@ -1,8 +1,9 @@
 //! A video file, decoded by ffmpeg to evenly spaced frames of a bounded size.
 
 use std::io::{ErrorKind, Read};
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
-use std::process::ChildStdout;
 
 use anyhow::{Context, Result, ensure};
 
@@ -20,7 +21,7 @@ pub struct VideoFile {
     path: PathBuf,
     probe: Probe,
     decoder: Supervised,
-    pipe: ChildStdout,
+    pictures: UnixStream,
     pool: FramePool,
     frames_read: u64,
 }
@@ -51,12 +52,15 @@ impl VideoFile {
             "rawvideo",
             "-",
         ]);
-        let (decoder, pipe) = Supervised::spawn_piped(&mut command)?;
+        // A socket moves frames for about two thirds of a pipe's cost. The kernel may grant a smaller buffer.
+        let (pictures, decoder_end) = UnixStream::pair()?;
+        rustix::net::sockopt::set_socket_send_buffer_size(&decoder_end, size.area())?;
+        let decoder = Supervised::spawn(command.stdout(OwnedFd::from(decoder_end)))?;
         Ok(Self {
             path: path.into(),
             probe,
             decoder,
-            pipe,
+            pictures,
             pool: FramePool::new(size, FRAMES_HELD + 1),
             frames_read: 0,
         })
@@ -80,7 +84,7 @@ impl VideoFile {
         let time = self.position();
         let lent = self.pool.lend(|frame| {
             frame.time = time;
-            Ok(self.pipe.read_exact(frame.bytes_mut())?)
+            Ok(self.pictures.read_exact(frame.bytes_mut())?)
         });
         match lent {
             Err(error)

@@ -4,10 +4,11 @@ use super::Belief;
 use crate::event::Event;
 use crate::time::MediaTime;
 
-const START_ABOVE: f32 = 0.75;
-const STEPS_TO_START: u32 = 7;
-const END_BELOW: f32 = 0.25;
-const STEPS_TO_END: u32 = 9;
+// From the middle of the range that did best on left-out folds.
+const START_ABOVE: f32 = 0.9;
+const STEPS_TO_START: u32 = 4;
+const END_BELOW: f32 = 0.3;
+const STEPS_TO_END: u32 = 6;
 /// Play this long was a rally, whatever the LSTM makes of it afterwards.
 const SURELY_A_RALLY_S: f32 = 2.0;
 /// Without its serve, play no longer than this cannot be told from a ball passed back.
