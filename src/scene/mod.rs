@@ -71,10 +71,13 @@ impl Scene {
         if self.job_out || frame.time < self.next_look {
             return None;
         }
-        let hurried = self.looks < 4 || self.tracker.is_unsettled();
+        let first_looks = if self.table().is_some() { 4 } else { view::SEARCH_VIEWS };
+        let hurried = self.looks < first_looks || self.tracker.is_unsettled();
         self.next_look = frame.time + if hurried { JOB_S } else { LOOK_EVERY_S };
         let view = match self.table() {
             Some(table) if !self.tracker.is_missing() => view::round_table(&table.camera),
+            // A close view of somewhere else would lose the players of a table that is only hidden.
+            Some(table) if self.tracker.empty_looks() % 2 == 1 => view::round_table(&table.camera),
             _ => view::searching(self.size, self.tracker.empty_looks()),
         };
         (self.job_out, self.looks) = (true, self.looks.saturating_add(1));

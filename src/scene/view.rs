@@ -9,19 +9,26 @@ use crate::capture::Frame;
 use crate::geometry::{Camera, FLOOR_Z_M, Metres, Pixels, Rect, Size};
 
 pub const INPUT: Size = Size::new(384, 224);
+pub const SEARCH_VIEWS: u32 = 8;
 /// How far from the table's middle players go, and how high their heads are.
 const COURT_M: Metres = Metres::new(3.8, 1.8, 1.15);
 const BLACK: [u8; 3] = [16, 128, 128];
 
-/// The whole frame first. If that shows no table, closer views take turns with it, for a portrait or a far camera.
+/// The whole frame, then closer views for a far camera, which in a portrait frame also look above and below the middle.
 pub fn searching(size: Size, empty_looks: u32) -> Rect {
     let whole = holding(size.rect(), size);
     let filling = (size.extent().component_div(&INPUT.extent())).min() * INPUT.extent();
-    match empty_looks % 4 {
-        1 => Rect::centred(whole.centre(), filling),
-        3 => Rect::centred(whole.centre(), filling * 0.6),
-        _ => whole,
-    }
+    let slack = (size.extent() - filling) / 2.0;
+    let (zoom, shift) = match empty_looks % SEARCH_VIEWS {
+        0 | 4 => return whole,
+        1 => (1.0, 0.0),
+        2 => (1.0, -0.5),
+        3 => (1.0, 0.5),
+        5 => (0.6, 0.0),
+        6 => (1.0, -1.0),
+        _ => (1.0, 1.0),
+    };
+    Rect::centred(whole.centre() + slack * shift, filling * zoom)
 }
 
 pub fn round_table(camera: &Camera) -> Rect {

@@ -27,6 +27,7 @@ macro_rules! same_rallies {
 
 same_rallies! {
     portrait.mp4: "-vf scale=1080:-2,pad=1080:1920:0:600:gray -preset ultrafast",
+    portrait_with_the_table_low.mp4: "-vf scale=720:-2,pad=720:1280:0:850 -preset ultrafast",
     variable_rate.mkv: "-vf select='mod(n,7)*mod(n,11)' -vsync vfr -preset ultrafast",
     repeated_frames.mp4: "-vf fps=25,fps=30 -preset veryfast",
     at_25_fps.mp4: "-vf fps=25 -preset ultrafast",

@@ -85,7 +85,7 @@ fn commands_are_obeyed_and_answered_and_nothing_else_is() {
     let events = parse_events(&rig.read("events"));
     assert_eq!(rallies(&events).len(), 2);
     assert!(events.iter().filter(|event| event["event"] == "end").all(|end| end["cut"] == true));
-    assert!(events.iter().any(|event| event["event"] == "keep" && event["rally"].to_string() == rally));
+    assert!(events.iter().any(|event| event["event"] == "keep" && event["rally"] == rally.parse::<u32>().unwrap()));
     assert_eq!(rig.warnings(), ["warning: there is noise on the serial input, which is ignored"]);
 }
 
