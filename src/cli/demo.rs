@@ -19,7 +19,7 @@ use crate::time::MediaTime;
 #[derive(clap::Args)]
 pub struct Options {
     /// Another seed gives another match in another hall
-    #[arg(long, default_value_t = 1)]
+    #[arg(long, default_value_t = 6)]
     seed: u64,
     /// How many points to play
     #[arg(long, default_value_t = 4, value_parser = clap::value_parser!(u16).range(1..=1000))]
