@@ -88,7 +88,9 @@ impl<'a> Watcher<'a> {
             also(event)?;
         }
         if let Some((overlay, writer)) = &mut self.overlay {
-            writer.write(overlay.draw(frame, self.driver.pipeline())?)?;
+            // Ctrl-C reaches the encoder too, and is then the real cause of its end.
+            let written = writer.write(overlay.draw(frame, self.driver.pipeline())?);
+            self.check_interrupt().and(written)?;
         }
         Ok(())
     }
