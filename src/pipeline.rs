@@ -50,13 +50,13 @@ impl Pipeline {
         detection: Option<&Detection>,
         events: &mut Events,
     ) -> Result<Option<Job>> {
-        if frame.size() != self.size || frame.time - self.now > LONGEST_GAP_S {
-            self.interrupt(events);
-        }
         if frame.size() != self.size {
+            self.interrupt(events);
             self.size = frame.size();
             self.spotter.resize(self.size);
             self.scene.resize(self.size, frame.time, events);
+        } else if frame.time - self.now > LONGEST_GAP_S {
+            self.interrupt(events);
         }
         self.now = frame.time;
         self.features.clear();

@@ -162,7 +162,8 @@ mod tests {
         let ball = flights.ball().unwrap();
         assert_eq!(ball.spot.centre.x, 400.0);
         assert!(ball.length >= 7, "{ball:?}");
-        assert!((ball.velocity.unwrap().x - 1200.0).abs() < 60.0, "{ball:?}");
+        // The ball crosses at 1200 a second and is speeding up, so its evened-out speed lags a little.
+        assert!((ball.velocity.unwrap().x - 1180.0).abs() < 20.0, "{ball:?}");
     }
 
     #[test]

@@ -42,7 +42,6 @@ pub struct Live<F: FnMut(&Event)> {
     began: Instant,
     /// The camera has stalled if no frame comes by then.
     deadline: Instant,
-    paused: bool,
     last_knock: Option<MediaTime>,
 }
 
@@ -61,7 +60,6 @@ impl<F: FnMut(&Event)> Live<F> {
             rate: RateMeter::default(),
             began,
             deadline: began + WARM_UP,
-            paused: false,
             last_knock: None,
         })
     }
@@ -87,7 +85,7 @@ impl<F: FnMut(&Event)> Live<F> {
         let (state, uptime) = (self.state(), now - self.began);
         match self.panel.update(Lights::showing(state, self.faults.any(), false, uptime), uptime, &mut self.faults) {
             Some(Press::Short) => _ = self.obey(Command::Keep),
-            Some(Press::Hold) => _ = self.obey(if self.paused { Command::Resume } else { Command::Pause }),
+            Some(Press::Hold) => _ = self.obey(if self.feed.is_paused() { Command::Resume } else { Command::Pause }),
             None => {}
         }
         self.signals.report_state(state, now);
@@ -118,7 +116,7 @@ impl<F: FnMut(&Event)> Live<F> {
     fn state(&self) -> BoxState {
         let pipeline = self.driver.pipeline();
         match (pipeline.rally(), pipeline.scene().table()) {
-            _ if self.paused => BoxState::Paused,
+            _ if self.feed.is_paused() => BoxState::Paused,
             _ if self.faults.has(Fault::Camera) => BoxState::Fault,
             (Some(_), _) => BoxState::Rally,
             (None, Some(_)) => BoxState::Ready,
@@ -127,7 +125,7 @@ impl<F: FnMut(&Event)> Live<F> {
     }
 
     fn watch(&mut self, frame: &SharedFrame, arrived: Instant) -> Result<()> {
-        if self.paused {
+        if self.feed.is_paused() {
             return Ok(());
         }
         self.signals.note_frame(frame.time, arrived);
@@ -141,7 +139,7 @@ impl<F: FnMut(&Event)> Live<F> {
     }
 
     fn lose_camera(&mut self, why: &str) {
-        if !self.paused {
+        if !self.feed.is_paused() {
             self.interrupt();
             self.faults.raise(Fault::Camera, why);
             self.rate = RateMeter::default();
@@ -220,7 +218,7 @@ impl<F: FnMut(&Event)> Live<F> {
     }
 
     fn set_paused(&mut self, paused: bool) {
-        if std::mem::replace(&mut self.paused, paused) != paused {
+        if self.feed.is_paused() != paused {
             log::info!("{}", if paused { "paused" } else { "resumed" });
             self.feed.set_paused(paused);
             self.interrupt();

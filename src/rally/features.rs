@@ -8,7 +8,7 @@ use crate::geometry::{BALL_DIAMETER_M, Camera, Rect};
 use crate::scene::{Player, Players};
 use crate::time::MediaTime;
 
-pub const STEP_S: f32 = 1.0 / 15.0;
+const STEP_S: f32 = 1.0 / 15.0;
 const CAMERA_VALUES: usize = 3;
 const BALL_VALUES: usize = 13;
 const PLAYER_VALUES: usize = 10;

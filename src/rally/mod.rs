@@ -4,6 +4,6 @@ mod features;
 mod lstm;
 mod state;
 
-pub use features::{FEATURE_VALUES, Features, STEP_S, Stepper, View};
+pub use features::{FEATURE_VALUES, Features, Stepper, View};
 pub use lstm::{Belief, Lstm};
 pub use state::RallyState;

@@ -115,7 +115,7 @@ mod tests {
     #[test]
     fn a_start_that_proves_to_be_nothing_is_taken_back() {
         let events = calls(&[(IDLE, 18), (PLAYING, 10), (IDLE, 20)]);
-        assert!(matches!(events[..], [Event::Start { .. }, Event::Abort { rally: 1, .. }]), "{events:?}");
+        assert_eq!(events[1..], [Event::Abort { rally: 1, at_s: at(2.9 + f64::from(STEPS_TO_END) / 10.0) }]);
         assert_eq!(calls(&[(IDLE, 18), (PLAYING, 2), (IDLE, 20)]), []);
     }
 

@@ -20,7 +20,7 @@ pub type Centres = heapless::Vec<Appearance, MAX_CLUSTERS>;
 
 /// The centres of the `players` best clusters, best first.
 pub fn player_centres(samples: &[Sample], players: usize) -> Centres {
-    let mut kept: heapless::Vec<Sample, MAX_SAMPLES> = samples.iter().take(MAX_SAMPLES).copied().collect();
+    let mut kept: heapless::Vec<Sample, MAX_SAMPLES> = samples.iter().copied().collect();
     let (mut ranked, mut fitness) = rank(&kept, &k_means(&kept, players + 1), players);
     for least_fitness in LEAST_FITNESS {
         if fitness >= least_fitness || ranked.len() < players {

@@ -27,7 +27,7 @@ use table::{TableChange, TableTracker};
 /// How long a job may take; about what the scene model needs on a Pi 4.
 const JOB_S: f32 = 0.095;
 /// The time between jobs. `players` events come at least this often.
-pub const LOOK_EVERY_S: f32 = 0.33;
+const LOOK_EVERY_S: f32 = 0.33;
 
 #[derive(Default)]
 pub struct Scene {
@@ -75,9 +75,7 @@ impl Scene {
         let hurried = self.looks < first_looks || self.tracker.is_unsettled();
         self.next_look = frame.time + if hurried { JOB_S } else { LOOK_EVERY_S };
         let view = match self.table() {
-            Some(table) if !self.tracker.is_missing() => view::round_table(&table.camera),
-            // A close view of somewhere else would lose the players of a table that is only hidden.
-            Some(table) if self.tracker.empty_looks() % 2 == 1 => view::round_table(&table.camera),
+            Some(table) if !self.tracker.should_look_elsewhere() => view::round_table(&table.camera),
             _ => view::searching(self.size, self.tracker.empty_looks()),
         };
         (self.job_out, self.looks) = (true, self.looks.saturating_add(1));

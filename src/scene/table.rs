@@ -86,9 +86,9 @@ impl TableTracker {
         self.table.is_none() && !self.rivals.is_empty()
     }
 
-    /// Whether the table has been unseen for long enough to look for it elsewhere.
-    pub fn is_missing(&self) -> bool {
-        self.empty_looks >= 2
+    /// Every other look while the table is unseen. The looks between keep to its place, in case it is only hidden.
+    pub fn should_look_elsewhere(&self) -> bool {
+        self.empty_looks > 0 && self.empty_looks.is_multiple_of(2)
     }
 
     pub fn empty_looks(&self) -> u32 {

@@ -89,11 +89,6 @@ fn unpack(bytes: &[u8], layout: &Layout, [y, u, v]: [&mut [u8]; 3]) -> Result<()
     let length = if layout.encoding == Encoding::Yuyv { stride * height } else { stride * height * 3 / 2 };
     ensure!(bytes.len() >= length, "a picture has {} of its {length} bytes", bytes.len());
     let (luma, chroma) = bytes[..length].split_at(stride * height);
-    let copy_rows = |from: &[u8], stride: usize, to: &mut [u8], width: usize| {
-        to.chunks_exact_mut(width)
-            .zip(from.chunks_exact(stride))
-            .for_each(|(to, from)| to.copy_from_slice(&from[..width]));
-    };
     let chroma_rows = u.chunks_exact_mut(width / 2).zip(v.chunks_exact_mut(width / 2));
     match layout.encoding {
         Encoding::Yu12 => {
@@ -120,6 +115,11 @@ fn unpack(bytes: &[u8], layout: &Layout, [y, u, v]: [&mut [u8]; 3]) -> Result<()
     Ok(())
 }
 
+/// The first `width` bytes of every `stride`.
+fn copy_rows(from: &[u8], stride: usize, to: &mut [u8], width: usize) {
+    to.chunks_exact_mut(width).zip(from.chunks_exact(stride)).for_each(|(to, from)| to.copy_from_slice(&from[..width]));
+}
+
 /// Byte `AT` of every `GROUP` bytes.
 #[multiversion(targets("x86_64+avx2"))]
 fn pick<const GROUP: usize, const AT: usize>(from: &[u8], to: &mut [u8]) {
@@ -142,9 +142,7 @@ fn limit_range(plane: &mut [u8], span: u8) {
 fn shrink(resizer: &mut Resizer, from: &[u8], size: Size, to: &mut [u8], wanted: Size) -> Result<()> {
     // Most MJPEG is 4:2:2, whose chroma has every row twice over.
     if size == Size::new(wanted.width, 2 * wanted.height) {
-        to.chunks_exact_mut(size.width)
-            .zip(from.chunks_exact(2 * size.width))
-            .for_each(|(to, rows)| to.copy_from_slice(&rows[..size.width]));
+        copy_rows(from, 2 * size.width, to, size.width);
         return Ok(());
     }
     let from = TypedImageRef::<U8>::from_buffer(size.width as u32, size.height as u32, from)?;

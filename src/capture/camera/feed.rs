@@ -68,6 +68,10 @@ impl Feed {
         self.shared.paused.store(paused, Relaxed);
     }
 
+    pub fn is_paused(&self) -> bool {
+        self.shared.paused.load(Relaxed)
+    }
+
     pub fn dropped(&self) -> u64 {
         self.shared.dropped.load(Relaxed)
     }
