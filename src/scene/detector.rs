@@ -2,13 +2,17 @@
 
 use anyhow::Result;
 
-use super::outline::{self, OutlineFinder};
+use super::outline::{self, Outline, OutlineFinder};
 use super::people::{self, APPEARANCE_VALUES, Appearance, CROP, MAX_PEOPLE, Person};
-use super::view::{INPUT, Shrunk};
-use crate::capture::{SharedFrame, normalised};
+use super::table::Sighting;
+use super::view::{self, INPUT, Shrunk};
+use crate::capture::{Frame, SharedFrame, normalised};
 use crate::geometry::{Quad, Rect};
 use crate::model::{self, Model};
 use crate::time::MediaTime;
+
+/// An outline within this share of the diagonal of the known one needs no close-up.
+const UNMOVED: f32 = 0.03;
 
 pub struct Job {
     pub(super) frame: SharedFrame,
@@ -17,12 +21,14 @@ pub struct Job {
     pub(super) view: Rect,
     /// The table being watched, which is preferred to any other.
     pub(super) table: Option<Quad>,
+    /// Whether to take a close-up even if the table seems to be where it was.
+    pub(super) measure: bool,
 }
 
 #[derive(Clone, Debug)]
 pub struct Detection {
     pub time: MediaTime,
-    pub table: Option<Quad>,
+    pub table: Sighting,
     pub people: heapless::Vec<Person, MAX_PEOPLE>,
 }
 
@@ -45,29 +51,49 @@ impl Detector {
         })
     }
 
-    pub fn run(&mut self, Job { frame, view, table, .. }: Job) -> Result<Detection> {
-        let time = frame.time;
-        self.shrunk.fill(&frame, view)?;
-        drop(frame);
+    pub fn run(&mut self, Job { frame, view, table: known, measure, .. }: Job) -> Result<Detection> {
+        let mut people = heapless::Vec::new();
+        let rough = self.look(&frame, view, known, Some(&mut people))?;
+        let unmoved = |outline: &Outline| {
+            known.is_some_and(|known| outline.fits && known.distance(&outline.corners.with_ends_of(&known)) < UNMOVED)
+        };
+        let table = match rough {
+            None => Sighting::None,
+            Some(outline) if unmoved(&outline) && !measure => Sighting::Unmoved,
+            Some(Outline { corners, .. }) => {
+                let close = self.look(&frame, view::close_up(&corners), Some(corners), None)?;
+                let best = close.into_iter().chain(rough).find(|outline| outline.fits);
+                best.map_or(Sighting::None, |outline| Sighting::Measured(outline.corners))
+            }
+        };
+        Ok(Detection { time: frame.time, table, people })
+    }
+
+    /// Runs the scene model on one view, and gives the outline nearest `known` in the frame's pixels.
+    fn look(
+        &mut self,
+        frame: &Frame,
+        view: Rect,
+        known: Option<Quad>,
+        people: Option<&mut heapless::Vec<Person, MAX_PEOPLE>>,
+    ) -> Result<Option<Outline>> {
+        self.shrunk.fill(frame, view)?;
         let shrunk = &self.shrunk;
         for (value, &level) in self.input.iter_mut().zip(&shrunk.planes) {
             *value = normalised(level);
         }
         let [table_maps, people_maps] = self.scene.run(&[&self.input])?;
-        let known = table.map(|table| shrunk.to_input(table.centre()));
-        let table = self
-            .outlines
-            .find(table_maps, shrunk.shown, known)
-            .map(|outline| Quad(outline.0.map(|corner| shrunk.to_frame(corner))));
-        let mut people = heapless::Vec::new();
-        for (rect, confidence) in people::boxes(people_maps, shrunk.shown) {
-            let [appearance] = self.appearance.run(&[&people::crop(&self.input, rect)])?;
-            people.extend([Person {
-                rect: rect.map(|corner| shrunk.to_frame(corner)),
-                confidence,
-                appearance: Appearance::from_column_slice(appearance),
-            }]);
+        if let Some(people) = people {
+            for (rect, confidence) in people::boxes(people_maps, shrunk.shown) {
+                let [appearance] = self.appearance.run(&[&people::crop(&self.input, rect)])?;
+                people.extend([Person {
+                    rect: rect.map(|corner| shrunk.to_frame(corner)),
+                    confidence,
+                    appearance: Appearance::from_column_slice(appearance),
+                }]);
+            }
         }
-        Ok(Detection { time, table, people })
+        let found = self.outlines.find(table_maps, shrunk.shown, known.map(|table| shrunk.to_input(table.centre())));
+        Ok(found.map(|found| Outline { corners: Quad(found.corners.0.map(|corner| shrunk.to_frame(corner))), ..found }))
     }
 }

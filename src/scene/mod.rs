@@ -16,7 +16,7 @@ mod view;
 pub use detector::{Detection, Detector, Job};
 pub use people::{APPEARANCE_VALUES, Appearance, MAX_PEOPLE, Person};
 pub use players::{MAX_PLAYERS, Player, Players};
-pub use table::Table;
+pub use table::{Sighting, Table};
 
 use crate::capture::SharedFrame;
 use crate::event::{Event, Events};
@@ -28,6 +28,8 @@ use table::{TableChange, TableTracker};
 const JOB_S: f32 = 0.095;
 /// The time between jobs. `players` events come at least this often.
 const LOOK_EVERY_S: f32 = 0.33;
+/// Of the looks at a well-known table, one in this many measures its corners again.
+const MEASURE_EVERY: u32 = 15;
 
 #[derive(Default)]
 pub struct Scene {
@@ -84,6 +86,7 @@ impl Scene {
             due: frame.time + JOB_S,
             view,
             table: self.table().map(|table| table.outline),
+            measure: !self.tracker.is_well_known() || self.looks.is_multiple_of(MEASURE_EVERY),
         })
     }
 

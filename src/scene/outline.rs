@@ -16,6 +16,13 @@ const LEAST_FIT: f32 = 0.72;
 /// What one sure corner is worth, in cells of wrongly covered surface.
 const CORNER_WEIGHT: f32 = 2.0;
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Outline {
+    pub corners: Quad,
+    /// False for a patch of another shape, which may yet prove to be a table from closer up.
+    pub fits: bool,
+}
+
 pub struct OutlineFinder {
     flood: Flood,
     chosen: Vec<Cell>,
@@ -29,7 +36,7 @@ impl OutlineFinder {
     }
 
     /// The outline of the table nearest `known`, or else of the largest central one. All in the model's input pixels.
-    pub fn find(&mut self, maps: &[f32], shown: Rect, known: Option<Pixels>) -> Option<Quad> {
+    pub fn find(&mut self, maps: &[f32], shown: Rect, known: Option<Pixels>) -> Option<Outline> {
         let [surface, corner, from_net] = [0, 1, 2].map(|map| &maps[map * MAP.area()..][..MAP.area()]);
         let in_cells = |point: Pixels| point / STRIDE as f32;
         self.choose_patch(surface, known.map(in_cells));
@@ -50,7 +57,8 @@ impl OutlineFinder {
         });
         let covered = self.chosen.iter().filter(|cell| fitted.contains(middle(**cell))).count() as f32;
         let fit = covered / (covered + mismatch(&self.surface, &fitted, window) * 2.0).max(self.chosen.len() as f32);
-        (fit >= LEAST_FIT).then(|| Quad(self.end_line_first(fitted, from_net).0.map(|corner| corner * STRIDE as f32)))
+        let corners = Quad(self.end_line_first(fitted, from_net).0.map(|corner| corner * STRIDE as f32));
+        Some(Outline { corners, fits: fit >= LEAST_FIT })
     }
 
     fn choose_patch(&mut self, surface: &[f32], known: Option<Pixels>) {
@@ -207,7 +215,7 @@ mod tests {
         let end_on = quad([(230.0, 140.0), (150.0, 140.0), (162.0, 100.0), (218.0, 100.0)]);
         let cut_off = quad([(-16.0, 160.0), (60.0, 100.0), (250.0, 100.0), (300.0, 160.0)]);
         for truth in [from_corner, end_on, cut_off] {
-            let found = OutlineFinder::new().find(&maps(&[truth]), INPUT.rect(), None).unwrap();
+            let found = OutlineFinder::new().find(&maps(&[truth]), INPUT.rect(), None).unwrap().corners;
             assert!(truth.distance(&found.with_ends_of(&truth)) < 0.02, "{found:?}");
         }
     }
@@ -217,7 +225,7 @@ mod tests {
         let central = quad([(140.0, 140.0), (150.0, 110.0), (240.0, 110.0), (250.0, 140.0)]);
         let outer = Quad(central.0.map(|corner| corner + Pixels::new(125.0, -70.0)));
         for (known, wanted) in [(None, central), (Some(outer.centre()), outer)] {
-            let found = OutlineFinder::new().find(&maps(&[central, outer]), INPUT.rect(), known).unwrap();
+            let found = OutlineFinder::new().find(&maps(&[central, outer]), INPUT.rect(), known).unwrap().corners;
             assert!(wanted.contains(found.centre()));
         }
         assert_eq!(OutlineFinder::new().find(&maps(&[]), INPUT.rect(), None), None);

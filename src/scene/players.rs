@@ -88,6 +88,10 @@ impl Players {
         self.chosen.iter()
     }
 
+    pub fn sessions_ended(&self) -> u32 {
+        self.session.ended
+    }
+
     pub fn new_session(&mut self) {
         self.session.end(self.times[1].unwrap_or_default());
         self.looks = 0;

@@ -21,6 +21,8 @@ pub struct Clustered {
 #[derive(Default)]
 pub struct Session {
     number: u32,
+    /// How many clustered sessions have ended.
+    pub ended: u32,
     frames: heapless::Vec<heapless::Vec<Sample, MAX_PLAYERS>, FRAMES_SAMPLED>,
     centres: Centres,
     last_occupied: MediaTime,
@@ -57,7 +59,7 @@ impl Session {
     }
 
     pub fn end(&mut self, time: MediaTime) {
-        *self = Self { number: self.number, last_occupied: time, ..Self::default() };
+        *self = Self { number: self.number, ended: self.number, last_occupied: time, ..Self::default() };
     }
 
     /// How many play, once the clustering is done.

@@ -27,6 +27,15 @@ pub struct Table {
     pub camera: Camera,
 }
 
+/// What one look showed.
+#[derive(Clone, Copy, Debug)]
+pub enum Sighting {
+    None,
+    /// The known table, seen too roughly to refine its corners.
+    Unmoved,
+    Measured(Quad),
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TableChange {
     None,
@@ -91,20 +100,32 @@ impl TableTracker {
         self.empty_looks > 0 && self.empty_looks.is_multiple_of(2)
     }
 
+    /// Whether enough outlines stand behind the corners that further ones can be rare.
+    pub fn is_well_known(&self) -> bool {
+        self.outlines.len() > OUTLINES_KEPT / 3
+    }
+
     pub fn empty_looks(&self) -> u32 {
         self.empty_looks
     }
 
-    pub fn update(&mut self, seen: Option<Quad>, time: MediaTime) -> TableChange {
+    pub fn update(&mut self, seen: Sighting, time: MediaTime) -> TableChange {
         let change = match (seen, self.table) {
-            (Some(seen), Some(table)) if table.outline.distance(&seen.with_ends_of(&table.outline)) < SAME_PLACE => {
+            (Sighting::Measured(seen), Some(table))
+                if table.outline.distance(&seen.with_ends_of(&table.outline)) < SAME_PLACE =>
+            {
                 self.rivals.clear();
                 self.outlines.write(seen.with_ends_of(&table.outline));
                 self.last_seen = time;
                 self.refine(table.outline)
             }
-            (Some(seen), _) => self.weigh_rival(seen, time),
-            (None, _) => {
+            (Sighting::Measured(seen), _) => self.weigh_rival(seen, time),
+            (Sighting::Unmoved, _) => {
+                self.rivals.clear();
+                self.last_seen = time;
+                TableChange::None
+            }
+            (Sighting::None, _) => {
                 self.rivals.clear();
                 self.empty_looks = self.empty_looks.wrapping_add(1);
                 TableChange::None
@@ -188,10 +209,12 @@ mod tests {
     }
 
     fn watch(tracker: &mut TableTracker, from_s: f64, outlines: &[Option<Quad>]) -> Vec<TableChange> {
-        let changes = outlines
-            .iter()
-            .enumerate()
-            .map(|(look, seen)| tracker.update(*seen, MediaTime::from_secs(from_s + look as f64 / 3.0)));
+        let changes = outlines.iter().enumerate().map(|(look, seen)| {
+            tracker.update(
+                seen.map_or(Sighting::None, Sighting::Measured),
+                MediaTime::from_secs(from_s + look as f64 / 3.0),
+            )
+        });
         changes.filter(|change| *change != TableChange::None).collect()
     }
 

@@ -6,12 +6,15 @@ use fast_image_resize::pixels::U8;
 use fast_image_resize::{FilterType, ResizeAlg, ResizeOptions, Resizer};
 
 use crate::capture::Frame;
-use crate::geometry::{Camera, FLOOR_Z_M, Metres, Pixels, Rect, Size};
+use crate::geometry::{Camera, FLOOR_Z_M, Metres, Pixels, Quad, Rect, Size};
 
 pub const INPUT: Size = Size::new(384, 224);
 pub const SEARCH_VIEWS: u32 = 8;
 /// How far from the table's middle players go, and how high their heads are.
 const COURT_M: Metres = Metres::new(3.8, 1.8, 1.15);
+/// The share of a close-up's width and height that the table fills, and how far it is stretched upward to do so.
+const CLOSE_UP_FILL: Pixels = Pixels::new(0.65, 0.4);
+const GREATEST_STRETCH: f32 = 2.5;
 const BLACK: [u8; 3] = [16, 128, 128];
 
 /// The whole frame, then closer views for a far camera, which in a portrait frame also look above and below the middle.
@@ -33,6 +36,17 @@ pub fn searching(size: Size, empty_looks: u32) -> Rect {
 
 pub fn round_table(camera: &Camera) -> Rect {
     holding(camera.region(COURT_M, FLOOR_Z_M), camera.size)
+}
+
+/// From a low camera a table is a few of the model's cells high. Stretched, it looks as it would from higher up.
+pub fn close_up(table: &Quad) -> Rect {
+    let around = Rect::around(table.0);
+    let scale = around.extent().component_div(&CLOSE_UP_FILL).component_div(&INPUT.extent());
+    let across = scale.max();
+    Rect::centred(
+        around.centre(),
+        Pixels::new(across, scale.y.max(across / GREATEST_STRETCH)).component_mul(&INPUT.extent()),
+    )
 }
 
 /// The smallest view of the input's shape that holds `wanted`, with as little as possible outside the frame.
@@ -64,8 +78,11 @@ impl Shrunk {
 
     pub fn fill(&mut self, frame: &Frame, view: Rect) -> Result<()> {
         self.source = view.intersection(frame.size().rect());
-        let scale = INPUT.width as f32 / view.extent().x;
-        self.shown = self.source.map(|corner| ((corner - view.min) * scale).map(f32::round)).intersection(INPUT.rect());
+        let scale = INPUT.extent().component_div(&view.extent());
+        self.shown = self
+            .source
+            .map(|corner| (corner - view.min).component_mul(&scale).map(f32::round))
+            .intersection(INPUT.rect());
         let (corner, extent) = (self.shown.min.map(|at| at as u32), self.shown.extent().map(|side| side as u32));
         for (((plane, size), shrunk), black) in
             frame.planes().into_iter().zip(self.planes.chunks_exact_mut(INPUT.area())).zip(BLACK)
