@@ -25,6 +25,8 @@ fn main() {
     let mut pty = pty::Pty::new();
     let mut config = Config::default();
     (config.serial.port, config.gpio.chip) = (Some(Port::Path(pty.path.clone())), Chip::None);
+    let store = tempfile::tempdir().unwrap();
+    config.store.dir = Some(store.path().into());
     let ((camera, news), arrivals, mut deciding_frames) = (bounded(QUEUED_FRAMES), Mutex::new(vec![]), vec![]);
     let listener = |event: &Event| {
         if let Event::Start { at_s, .. } | Event::End { at_s, .. } | Event::Abort { at_s, .. } = event {
@@ -38,8 +40,10 @@ fn main() {
             let mut dice = Dice::new(41);
             let play = Match::new(Style { steadiness: 0.5, idle_s: 0.0..0.1, ..Style::BRISK }, POINTS, &mut dice);
             let mut film = Film::new(Hall::new(play, Viewpoint::CORNER, LARGEST, &mut dice), 30.0);
-            let (mut pool, mut converter) =
-                (FramePool::new(LARGEST, FRAMES_HELD + QUEUED_FRAMES + 2), Converter::default());
+            let (mut pool, mut converter) = (
+                FramePool::new(LARGEST, FRAMES_HELD + rallybox::record::FRAMES_HELD + QUEUED_FRAMES + 2),
+                Converter::default(),
+            );
             let layout = Layout { encoding: Encoding::Yu12, size: LARGEST, stride: 0, full_range: false };
             let began = Instant::now();
             let dropped = (0..film.frame_count()).filter(|number| {

@@ -1,10 +1,11 @@
 //! Child processes that do not outlive us, and whose complaints are kept.
 
 use std::io::{BufRead, BufReader, ErrorKind};
+use std::os::unix::process::CommandExt;
 use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
 use std::thread::JoinHandle;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 
 /// The child is killed when this is dropped, or when the thread that started it ends in any way.
 pub struct Supervised {
@@ -65,15 +66,24 @@ impl Drop for Supervised {
 }
 
 impl Outcome {
+    /// For a child that writes a file: ffmpeg 5 exits with 0 when the disk fills as it closes one.
+    pub fn ensure_clean(&self) -> Result<()> {
+        ensure!(self.status.success() && self.complaint.is_none(), "{}", self.cause());
+        Ok(())
+    }
+
     pub fn cause(&self) -> String {
         self.complaint.clone().unwrap_or_else(|| format!("{} ended with {}", self.program, self.status))
     }
 }
 
+/// Out of the reach of Ctrl-C, so that the child can finish what it is writing.
+pub fn apart(command: &mut Command) -> &mut Command {
+    command.process_group(0)
+}
+
 /// rpicam-vid ignores a closed pipe, and would hold the camera for ever after a crash of ours.
 fn die_with_parent(command: &mut Command) {
-    use std::os::unix::process::CommandExt;
-
     use rustix::process::{Signal, set_parent_process_death_signal};
     // SAFETY: the closure makes one system call, and neither allocates nor locks.
     unsafe { command.pre_exec(|| Ok(set_parent_process_death_signal(Some(Signal::KILL))?)) };

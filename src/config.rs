@@ -8,6 +8,7 @@ use serde::{Deserialize, Deserializer};
 
 use crate::capture::camera::{Rotation, Source};
 use crate::signal::{Chip, Port};
+use crate::store::Limits;
 
 const DEFAULT_PATH: &str = "/etc/rallybox.toml";
 const LARGEST_FILE: u64 = 64 * 1024;
@@ -51,10 +52,17 @@ pub struct GpioConfig {
     pub button: Pin,
 }
 
-#[derive(Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "a [store] section")]
 pub struct StoreConfig {
+    pub record: bool,
     pub dir: Option<PathBuf>,
+    #[serde(deserialize_with = "above_zero")]
+    pub max_gb: Option<f64>,
+    #[serde(deserialize_with = "amount")]
+    pub min_free_gb: Option<f64>,
+    #[serde(deserialize_with = "above_zero")]
+    pub max_age_days: Option<f64>,
 }
 
 /// A GPIO number, or `false` for none.
@@ -78,6 +86,33 @@ impl Default for GpioConfig {
     fn default() -> Self {
         let [rally, recording, status, button] = [17, 27, 22, 23].map(|number| Pin(Some(number)));
         Self { chip: Chip::Auto, rally, recording, status, button }
+    }
+}
+
+impl Default for StoreConfig {
+    fn default() -> Self {
+        Self { record: true, dir: None, max_gb: None, min_free_gb: None, max_age_days: None }
+    }
+}
+
+impl StoreConfig {
+    pub fn folder(&self) -> PathBuf {
+        let set = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+        let home = std::env::home_dir().unwrap_or_default();
+        match &self.dir {
+            Some(dir) => dir.strip_prefix("~").map_or_else(|_| dir.clone(), |rest| home.join(rest)),
+            None => set("STATE_DIRECTORY")
+                .unwrap_or_else(|| set("XDG_DATA_HOME").unwrap_or(home.join(".local/share")).join("rallybox")),
+        }
+    }
+
+    pub fn limits(&self) -> Limits {
+        let bytes = |gb: f64| (gb * 1e9) as u64;
+        Limits {
+            max_bytes: self.max_gb.map(bytes),
+            min_free_bytes: self.min_free_gb.map(bytes),
+            max_age_ms: self.max_age_days.map(|days| (days * 86_400_000.0) as i64),
+        }
     }
 }
 
@@ -132,6 +167,19 @@ fn name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> 
     Err(Error::custom(format!("expected a name of 1 to {LONGEST_NAME} characters on one line")))
 }
 
+fn amount<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<f64>, D::Error> {
+    let value = toml::Value::deserialize(deserializer)?;
+    let number = value.as_float().or(value.as_integer().map(|whole| whole as f64));
+    let allowed = number.filter(|number| (0.0..=1e6).contains(number));
+    allowed.map(Some).ok_or_else(|| Error::custom("expected a number up to a million, such as 32 or 0.5, with no unit"))
+}
+
+/// Some read 0 as "no limit", and here it would delete everything.
+fn above_zero<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<f64>, D::Error> {
+    let number = amount(deserializer)?.filter(|number| *number > 0.0);
+    number.map(Some).ok_or_else(|| Error::custom("expected a number above 0; leave the setting out for the default"))
+}
+
 fn baud<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
     let baud = toml::Value::deserialize(deserializer)?.as_integer();
     let known = BAUD_RATES.into_iter().find(|rate| Some(i64::from(*rate)) == baud);
@@ -170,7 +218,9 @@ mod tests {
         assert_eq!(Config::parse(shipped.as_bytes()).unwrap(), Config::default());
         let settings = shipped.lines().filter(|line| !line.starts_with("# ")).map(|line| line.trim_start_matches('#'));
         let mut uncommented = Config::parse(settings.collect::<Vec<_>>().join("\n").as_bytes()).unwrap();
-        assert_eq!((uncommented.serial.port.take(), uncommented.store.dir.take().is_some()), (Some(Port::Auto), true));
+        assert_eq!(uncommented.serial.port.take(), Some(Port::Auto));
+        // The store's folder and limits have no fixed defaults, so the file shows examples.
+        uncommented.store = StoreConfig { record: uncommented.store.record, ..StoreConfig::default() };
         assert_eq!(uncommented, Config::default());
     }
 
@@ -199,6 +249,8 @@ mod tests {
             ("[serial]\nport = \"COM3\"", "line 2", "/dev/ttyUSB0"),
             ("[gpio]\nrally = -1", "line 2", "or false"),
             ("[gpio]\nrally = 22", "line 2", "both GPIO 22"),
+            ("[store]\nmax_gb = \"32 GB\"", "line 2", "no unit"),
+            ("[store]\nmax_age_days = 0", "line 2", "above 0"),
             ("name = \"\"", "line 1", "1 to 40"),
             ("name = Table 7", "line 1", "quoted"),
         ];

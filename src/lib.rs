@@ -7,9 +7,11 @@
 //! 3. [`ball`] spots the ball in every frame and links it into flights.
 //! 4. [`rally`] turns both into features, runs the LSTM and decides on [`event`]s.
 //! 5. [`signal`] shows them on the lights and sends them down the serial line.
+//! 6. [`record`] encodes every frame for the [`store`], which makes an MP4 of each rally.
 //!
 //! [`pipeline`] holds steps 2 to 4 and knows no thread, clock or device; [`driver`] gives it its thread, and [`live`]
-//! joins it to a camera and the signals.
+//! joins it to a camera, the signals and the recorder.
+//! [`cut`] makes videos for players from a store or a file.
 //! [`sim`] plays and films matches for the demo, the tests and training.
 
 pub mod ball;
@@ -17,6 +19,7 @@ pub mod capture;
 pub mod child;
 pub mod cli;
 pub mod config;
+pub mod cut;
 pub mod driver;
 pub mod event;
 pub mod ffmpeg;
@@ -26,7 +29,9 @@ pub mod model;
 pub mod overlay;
 pub mod pipeline;
 pub mod rally;
+pub mod record;
 pub mod scene;
 pub mod signal;
 pub mod sim;
+pub mod store;
 pub mod time;

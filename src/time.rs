@@ -16,6 +16,10 @@ impl MediaTime {
         Self((seconds * 1e6).round() as i64)
     }
 
+    pub fn from_millis(milliseconds: i64) -> Self {
+        Self(1000 * milliseconds)
+    }
+
     pub fn as_secs(self) -> f64 {
         self.0 as f64 / 1e6
     }

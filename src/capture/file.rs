@@ -28,6 +28,11 @@ pub struct VideoFile {
 
 impl VideoFile {
     pub fn open(path: &Path) -> Result<Self> {
+        Self::open_at(path, MediaTime::ZERO)
+    }
+
+    /// Skips to `start`. Frames keep the times that they have in the whole file.
+    pub fn open_at(path: &Path, start: MediaTime) -> Result<Self> {
         let probe = probe(path).with_context(|| format!("cannot read {path:?}"))?;
         let Format { size, frames_per_s } = probe.format;
         // yadif touches only frames that are marked as interlaced.
@@ -36,6 +41,12 @@ impl VideoFile {
             size.width, size.height
         );
         let mut command = ffmpeg::command("ffmpeg");
+        let skipped = (start.as_secs() * frames_per_s) as u64;
+        if skipped > 0 {
+            let length_s = probe.video_s.or(probe.container_s).unwrap_or(f64::MAX);
+            ensure!(start.as_secs() < length_s, "{path:?} ends at {}", MediaTime::from_secs(length_s));
+            command.arg("-ss").arg(format!("{:.4}", probe.format.time_of(skipped).as_secs() + probe.video_delay_s));
+        }
         command.arg("-i").arg(ffmpeg::file_url(path));
         command.args([
             "-map",
@@ -62,7 +73,7 @@ impl VideoFile {
             decoder,
             pictures,
             pool: FramePool::new(size, FRAMES_HELD + 1),
-            frames_read: 0,
+            frames_read: skipped,
         })
     }
 

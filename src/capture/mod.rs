@@ -9,3 +9,4 @@ mod probe;
 pub use file::VideoFile;
 pub use frame::{Format, Frame, LARGEST, bounded_size, normalised};
 pub use pool::{FramePool, SharedFrame};
+pub use probe::{Probe, probe};

@@ -19,6 +19,10 @@ pub struct Probe {
     pub video_s: Option<f64>,
     /// Not every container states that, but nearly all state their own length, sound included.
     pub container_s: Option<f64>,
+    /// How long after the file's start, from which ffmpeg seeks, the first picture comes.
+    pub video_delay_s: f64,
+    /// H.264 and at most AAC in an MP4, as browsers play it.
+    pub is_plain_mp4: bool,
 }
 
 #[derive(Deserialize)]
@@ -37,12 +41,24 @@ struct Container {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Stream {
+    codec_type: String,
+    codec_name: String,
+    pix_fmt: String,
+    start_time: Option<String>,
+    disposition: Disposition,
     width: usize,
     height: usize,
     sample_aspect_ratio: String,
     r_frame_rate: String,
     duration: Option<String>,
     side_data_list: Vec<SideData>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Disposition {
+    /// The cover picture of a sound file.
+    attached_pic: u8,
 }
 
 #[derive(Deserialize)]
@@ -54,22 +70,30 @@ pub fn probe(path: &Path) -> Result<Probe> {
     let facts = std::fs::metadata(path)?;
     ensure!(facts.is_file(), "it is not a file");
     ensure!(facts.len() > 0, "the file is empty");
-    let entries = "stream=width,height,sample_aspect_ratio,r_frame_rate,duration:stream_side_data=rotation:format=duration,start_time,format_name";
+    let entries = "stream=codec_type,codec_name,pix_fmt,start_time,width,height,sample_aspect_ratio,r_frame_rate,duration:\
+                   stream_disposition=attached_pic:stream_side_data=rotation:format=duration,start_time,format_name";
     let mut command = ffmpeg::command("ffprobe");
-    // A capital V leaves out the cover picture of a sound file.
-    command.args(["-select_streams", "V:0", "-show_entries", entries, "-of", "json"]).arg(ffmpeg::file_url(path));
+    command.args(["-show_entries", entries, "-of", "json"]).arg(ffmpeg::file_url(path));
     let (mut ffprobe, answer) = Supervised::spawn_piped(&mut command)?;
     let text = std::io::read_to_string(answer)?;
     let outcome = ffprobe.wait()?;
     ensure!(outcome.status.success(), "it is not a video that ffmpeg can read ({})", outcome.cause());
     let report: Report = serde_json::from_str(&text).context("ffprobe's answer is not understood")?;
-    let Some(stream) = report.streams.first() else { bail!("the file has no video, only sound or data") };
+    let first = |kind: &str| {
+        report.streams.iter().find(|stream| stream.codec_type == kind && stream.disposition.attached_pic == 0)
+    };
+    let Some(stream) = first("video") else { bail!("the file has no video, only sound or data") };
     let seconds = |text: &Option<String>| text.as_ref()?.parse::<f64>().ok();
     let Container { duration, start_time, format_name } = &report.format;
     // Matroska's length runs from time 0, not from the first frame.
     let lead_s = seconds(start_time).filter(|_| format_name.contains("matroska")).unwrap_or(0.0);
     Ok(Probe {
         format: Format { size: stream.decoded_size()?, frames_per_s: decoded_rate(ratio(&stream.r_frame_rate)) },
+        video_delay_s: seconds(&stream.start_time).zip(seconds(start_time)).map_or(0.0, |(video, file)| video - file),
+        is_plain_mp4: format_name.contains("mp4")
+            && stream.codec_name == "h264"
+            && ["yuv420p", "yuvj420p"].contains(&stream.pix_fmt.as_str())
+            && first("audio").is_none_or(|sound| sound.codec_name == "aac"),
         video_s: seconds(&stream.duration),
         container_s: seconds(duration).map(|length_s| length_s - lead_s).filter(|length_s| *length_s > 0.0),
     })

@@ -20,6 +20,7 @@ impl Commentary {
                 format!("END    rally {rally}, {} at {t_s}", if *cut { "not seen whole, over" } else { "over" })
             }
             Event::Abort { rally, .. } => format!("ABORT  rally {rally} was none"),
+            Event::Keep { rally, .. } => format!("rally {rally} is marked to be kept"),
             Event::Session { session, players, .. } => {
                 format!("session {session}: {players} players, known by their looks")
             }

@@ -4,7 +4,9 @@ mod analyze;
 mod background;
 mod check;
 mod commentary;
+mod cut;
 mod demo;
+mod interrupt;
 mod output;
 mod progress;
 mod run;
@@ -36,6 +38,8 @@ enum Command {
     Check(check::Options),
     /// Find the rallies in a video file
     Analyze(analyze::Options),
+    /// Make a video of the rallies in a video file, a session or a span of time
+    Cut(cut::Options),
     /// Watch a simulated match being called
     Demo(demo::Options),
 }
@@ -52,6 +56,7 @@ impl Cli {
             Command::Run(options) => run::run(options),
             Command::Check(options) => check::run(options),
             Command::Analyze(options) => analyze::run(&options),
+            Command::Cut(options) => cut::run(&options),
             Command::Demo(options) => demo::run(&options),
         };
         let code = match outcome {

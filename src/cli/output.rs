@@ -48,6 +48,13 @@ impl OutputFile {
     }
 }
 
+pub fn ensure_video_name(path: &Path, extensions: &[&str]) -> Result<()> {
+    let known =
+        path.extension().is_some_and(|extension| extensions.iter().any(|known| extension.eq_ignore_ascii_case(known)));
+    ensure!(known, "cannot write {path:?}: a video's name must end in .{}", extensions.join(", ."));
+    Ok(())
+}
+
 /// Refuses to go on if two of the paths name one file, since one would be written over the other.
 pub fn ensure_distinct(paths: &[Option<&Path>]) -> Result<()> {
     let paths: Vec<&Path> = paths.iter().flatten().copied().collect();

@@ -16,6 +16,10 @@ use crate::capture::camera::Feed;
 use crate::event::Event;
 use crate::live::{Live, Status, StatusSocket};
 
+/// How long the last recordings may take: when the box is told to stop, and when a file has played to its end.
+const STOPPING: Duration = Duration::from_millis(1200);
+const ENDING: Duration = Duration::from_secs(30);
+
 #[derive(clap::Args)]
 pub struct Options {
     #[command(flatten)]
@@ -65,14 +69,16 @@ pub fn run(Options { settings, json }: Options) -> Result<()> {
         }
     }
     notify(NotifyState::Stopping);
-    let Status { frames, dropped, corrupt, late_results, .. } = live.stop();
+    let Status { frames, dropped, corrupt, late_results, unrecorded, .. } =
+        live.stop(if stop.load(Ordering::Relaxed) { STOPPING } else { ENDING });
     stdout.drain();
     // Ctrl-C also reaches ffmpeg, whose end is then no failure.
     if !stop.load(Ordering::Relaxed) {
         outcome?;
     }
     log::info!(
-        "stopped after {frames} frames: {dropped} dropped, {corrupt} corrupt, {late_results} late scene results"
+        "stopped after {frames} frames: {dropped} dropped, {corrupt} corrupt, {late_results} late scene results, \
+         {unrecorded} not encoded"
     );
     Ok(())
 }

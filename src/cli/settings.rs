@@ -19,7 +19,7 @@ pub struct Settings {
     /// auto, none, or a device such as /dev/ttyUSB0
     #[arg(long, value_name = "PORT")]
     serial: Option<Port>,
-    /// The folder for recordings, which `check` tests (this version does not record yet)
+    /// The folder for recordings [default: ~/.local/share/rallybox]
     #[arg(long, value_name = "DIR")]
     store: Option<PathBuf>,
 }

@@ -4,9 +4,9 @@ use std::io::Write;
 use std::path::Path;
 use std::process::Stdio;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 
-use super::output::OutputFile;
+use super::output::{OutputFile, ensure_video_name};
 use crate::capture::{Format, Frame};
 use crate::child::Supervised;
 use crate::ffmpeg;
@@ -20,10 +20,7 @@ pub struct VideoWriter {
 
 impl VideoWriter {
     pub fn create(path: &Path, Format { size, frames_per_s }: Format) -> Result<Self> {
-        let known = path
-            .extension()
-            .is_some_and(|extension| CONTAINERS.iter().any(|known| extension.eq_ignore_ascii_case(known)));
-        ensure!(known, "cannot write {path:?}: a video's name must end in .{}", CONTAINERS.join(", ."));
+        ensure_video_name(path, &CONTAINERS)?;
         let file = OutputFile::create(path)?;
         let mut command = ffmpeg::command("ffmpeg");
         command.args([
@@ -52,14 +49,7 @@ impl VideoWriter {
     }
 
     pub fn finish(mut self) -> Result<()> {
-        let outcome = self.encoder.wait()?;
-        // ffmpeg 5 exits with 0 when the disk fills as it closes the file.
-        ensure!(
-            outcome.status.success() && outcome.complaint.is_none(),
-            "cannot write {:?}: {}",
-            self.file.path(),
-            outcome.cause()
-        );
+        self.encoder.wait()?.ensure_clean().with_context(|| format!("cannot write {:?}", self.file.path()))?;
         self.file.publish()
     }
 }

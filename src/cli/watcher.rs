@@ -1,12 +1,10 @@
 //! What `analyze` and `demo` share: frames go through the pipeline, and its findings to the outputs asked for.
 
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
-use anyhow::{Context, Result, ensure};
-use signal_hook::consts::{SIGINT, SIGTERM};
+use anyhow::{Context, Result};
 
+use super::interrupt::Interrupt;
 use super::output::OutputFile;
 use super::summary::Summary;
 use super::{VideoWriter, progress};
@@ -51,29 +49,18 @@ pub struct Watcher<'a> {
     driver: Driver,
     csv: Option<OutputFile>,
     overlay: Option<(Overlay, VideoWriter)>,
-    interrupted: Arc<AtomicBool>,
+    interrupt: Interrupt,
     pub summary: Summary,
 }
 
 impl<'a> Watcher<'a> {
     pub fn new(outputs: &'a Outputs, format: Format) -> Result<Self> {
-        // Ctrl-C then ends the work as an error does, which removes unfinished files. A second one ends it at once.
-        let interrupted = Arc::new(AtomicBool::new(false));
-        for signal in [SIGINT, SIGTERM].into_iter().filter(|_| outputs.csv.is_some() || outputs.overlay.is_some()) {
-            signal_hook::flag::register_conditional_default(signal, interrupted.clone())?;
-            signal_hook::flag::register(signal, interrupted.clone())?;
-        }
+        let writes_files = outputs.csv.is_some() || outputs.overlay.is_some();
+        let interrupt = if writes_files { Interrupt::catch()? } else { Interrupt::default() };
         let csv = outputs.csv.as_deref().map(OutputFile::create).transpose()?;
         let writer = outputs.overlay.as_deref().map(|path| VideoWriter::create(path, format)).transpose()?;
         let overlay = writer.map(|writer| (Overlay::new(format.size), writer));
-        Ok(Self {
-            outputs,
-            driver: Driver::new(Lateness::Wait)?,
-            csv,
-            overlay,
-            interrupted,
-            summary: Summary::default(),
-        })
+        Ok(Self { outputs, driver: Driver::new(Lateness::Wait)?, csv, overlay, interrupt, summary: Summary::default() })
     }
 
     pub fn pipeline(&self) -> &Pipeline {
@@ -81,28 +68,21 @@ impl<'a> Watcher<'a> {
     }
 
     pub fn push(&mut self, frame: &SharedFrame, mut also: impl FnMut(&Event) -> Result<()>) -> Result<()> {
-        self.check_interrupt()?;
+        self.interrupt.check()?;
         for event in self.driver.push(frame)? {
             self.summary.note(event);
             self.outputs.print(event)?;
             also(event)?;
         }
         if let Some((overlay, writer)) = &mut self.overlay {
-            // Ctrl-C reaches the encoder too, and is then the real cause of its end.
-            let written = writer.write(overlay.draw(frame, self.driver.pipeline())?);
-            self.check_interrupt().and(written)?;
+            self.interrupt.explain(writer.write(overlay.draw(frame, self.driver.pipeline())?))?;
         }
-        Ok(())
-    }
-
-    fn check_interrupt(&self) -> Result<()> {
-        ensure!(!self.interrupted.load(Ordering::Relaxed), "interrupted; no file was written");
         Ok(())
     }
 
     /// Closes an open rally, prints the table and completes the files.
     pub fn finish(mut self, duration: MediaTime) -> Result<Summary> {
-        self.check_interrupt()?;
+        self.interrupt.check()?;
         for event in self.driver.interrupt() {
             self.summary.note(event);
             self.outputs.print(event)?;

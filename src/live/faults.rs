@@ -21,6 +21,7 @@ pub enum Fault {
     NotRead,
     Noise,
     Lights,
+    Recording,
 }
 
 #[derive(Default)]
@@ -36,6 +37,14 @@ impl Faults {
             log::warn!("{why}");
             why.into()
         });
+    }
+
+    /// For a fault whose cause may change while it lasts.
+    pub fn set(&mut self, fault: Fault, why: Option<String>) {
+        if self.active.get(&fault) != why.as_ref() {
+            self.clear(fault);
+            why.inspect(|why| self.raise(fault, why));
+        }
     }
 
     /// Returns whether the fault was there.

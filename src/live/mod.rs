@@ -1,4 +1,4 @@
-//! The box's main loop: a camera's frames in, signals out. Nothing here waits for a device or a reader.
+//! The box's main loop: a camera's frames in, signals and recordings out. Nothing here waits for a device or a reader.
 
 mod faults;
 mod panel;
@@ -23,6 +23,7 @@ use crate::capture::camera::{Feed, News, STALL};
 use crate::config::Config;
 use crate::driver::{Driver, Lateness};
 use crate::event::Event;
+use crate::record::{Recorder, Report};
 use crate::signal::{BoxState, Command, Heard, Lights, Press, SerialNews};
 use crate::time::MediaTime;
 
@@ -35,6 +36,7 @@ pub struct Live<F: FnMut(&Event)> {
     driver: Driver,
     feed: Feed,
     signals: Signals<F>,
+    recorder: Option<Recorder>,
     panel: Panel,
     faults: Faults,
     status: Status,
@@ -54,6 +56,7 @@ impl<F: FnMut(&Event)> Live<F> {
             driver,
             feed: open_feed()?,
             signals,
+            recorder: config.store.record.then(|| Recorder::start(config)).transpose()?,
             panel: Panel::new(config.gpio.clone()),
             faults: Faults::default(),
             status: Status::new(config),
@@ -82,19 +85,30 @@ impl<F: FnMut(&Event)> Live<F> {
             self.lose_camera("the camera sends no pictures");
         }
         self.note_passing_faults(now);
+        if let Some(Report { recording, trouble }) = self.recorder.as_ref().map(|recorder| recorder.report(now)) {
+            self.status.recording = recording && !matches!(self.state(), BoxState::Paused | BoxState::Fault);
+            self.faults.set(Fault::Recording, trouble);
+        }
         let (state, uptime) = (self.state(), now - self.began);
-        match self.panel.update(Lights::showing(state, self.faults.any(), false, uptime), uptime, &mut self.faults) {
+        match self.panel.update(
+            Lights::showing(state, self.faults.any(), self.status.recording, uptime),
+            uptime,
+            &mut self.faults,
+        ) {
             Some(Press::Short) => _ = self.obey(Command::Keep),
             Some(Press::Hold) => _ = self.obey(if self.feed.is_paused() { Command::Resume } else { Command::Pause }),
             None => {}
         }
-        self.signals.report_state(state, now);
+        self.signals.report_state(state, self.status.recording, now);
         Ok(true)
     }
 
-    /// Closes a rally that is under way, and puts the lights out.
-    pub fn stop(mut self) -> Status {
+    /// Closes a rally that is under way, waits up to `patience` for the recording, and puts the lights out.
+    pub fn stop(mut self, patience: Duration) -> Status {
         self.interrupt();
+        if let Some(recorder) = self.recorder.take() {
+            recorder.finish(patience);
+        }
         self.status()
     }
 
@@ -129,7 +143,12 @@ impl<F: FnMut(&Event)> Live<F> {
             return Ok(());
         }
         self.signals.note_frame(frame.time, arrived);
-        self.driver.push(frame)?.iter().for_each(|event| self.signals.announce(event));
+        announce(self.driver.push(frame)?, &mut self.signals, &mut self.recorder);
+        if let Some(recorder) = &mut self.recorder {
+            let scene = self.driver.pipeline().scene();
+            self.status.unrecorded += u64::from(!recorder.film(frame, arrived, scene.table().is_none()));
+            recorder.follow_sessions(scene.players().sessions_ended());
+        }
         if self.faults.clear(Fault::Camera) || self.status.frames == 0 {
             log::info!("watching {}", self.status.camera.as_deref().unwrap_or("the camera"));
         }
@@ -147,7 +166,7 @@ impl<F: FnMut(&Event)> Live<F> {
     }
 
     fn interrupt(&mut self) {
-        self.driver.interrupt().iter().for_each(|event| self.signals.announce(event));
+        announce(self.driver.interrupt(), &mut self.signals, &mut self.recorder);
     }
 
     /// Faults that are moments, not states.
@@ -207,12 +226,16 @@ impl<F: FnMut(&Event)> Live<F> {
     fn obey(&mut self, command: Command) -> bool {
         match command {
             Command::Pause | Command::Resume => self.set_paused(command == Command::Pause),
-            Command::New => self.driver.new_session(),
-            Command::Keep => return self.signals.keep_last_rally(),
-            Command::Time(None) => return false,
-            Command::Time(Some(unix_s)) => {
-                self.status.started_unix_s = Some(unix_s.saturating_sub(self.began.elapsed().as_secs()))
+            Command::New => {
+                self.driver.new_session();
+                self.recorder.iter().for_each(Recorder::new_session);
             }
+            Command::Keep => {
+                let Some(keep) = self.signals.keeping() else { return false };
+                announce(&[keep], &mut self.signals, &mut self.recorder);
+            }
+            Command::Time(None) => return false,
+            Command::Time(Some(unix_s)) => self.recorder.iter().for_each(|recorder| recorder.tell_time(unix_s)),
         }
         true
     }
@@ -224,6 +247,13 @@ impl<F: FnMut(&Event)> Live<F> {
             self.interrupt();
             (self.deadline, self.rate) = (Instant::now() + WARM_UP, RateMeter::default());
         }
+    }
+}
+
+fn announce(events: &[Event], signals: &mut Signals<impl FnMut(&Event)>, recorder: &mut Option<Recorder>) {
+    for event in events {
+        signals.announce(event);
+        recorder.iter_mut().for_each(|recorder| recorder.hear(event));
     }
 }
 

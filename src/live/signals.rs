@@ -21,7 +21,7 @@ pub struct Signals<F> {
     rally_start: MediaTime,
     last_ended: u32,
     /// The last state sent, and when the next is due.
-    reported: Option<(BoxState, Instant)>,
+    reported: Option<((BoxState, bool), Instant)>,
     dropped_line: bool,
 }
 
@@ -73,15 +73,15 @@ impl<F: FnMut(&Event)> Signals<F> {
     }
 
     /// Sends STATE when it changes, and every second.
-    pub fn report_state(&mut self, state: BoxState, now: Instant) {
+    pub fn report_state(&mut self, state: BoxState, recording: bool, now: Instant) {
         let due = match self.reported {
-            Some((reported, due)) if reported == state && now < due => return,
+            Some((reported, due)) if reported == (state, recording) && now < due => return,
             // Counting from when it was due keeps the beat from drifting.
             Some((_, due)) if (due..due + STATE_EVERY).contains(&now) => due,
             _ => now,
         };
-        self.reported = Some((state, due + STATE_EVERY));
-        self.send(Message::State { state, last_ended: self.last_ended, recording: false });
+        self.reported = Some(((state, recording), due + STATE_EVERY));
+        self.send(Message::State { state, last_ended: self.last_ended, recording });
     }
 
     /// Has the next state sent at once, for a scoreboard that has just been connected.
@@ -93,13 +93,9 @@ impl<F: FnMut(&Event)> Signals<F> {
         self.send(Message::Answer { command: command.name(), done });
     }
 
-    /// Returns false if no rally has ended yet.
-    pub fn keep_last_rally(&mut self) -> bool {
-        if self.last_ended > 0 {
-            log::info!("rally {} is marked to be kept", self.last_ended);
-            self.announce(&Event::Keep { rally: self.last_ended, at_s: self.newest.0 });
-        }
-        self.last_ended > 0
+    /// The event that keeps the last rally, if one has ended.
+    pub fn keeping(&self) -> Option<Event> {
+        (self.last_ended > 0).then_some(Event::Keep { rally: self.last_ended, at_s: self.newest.0 })
     }
 
     /// Whether a line was dropped since the last call.

@@ -23,12 +23,14 @@ pub struct Status {
     /// The port in use, or why there is none; `None` if serial is turned off.
     pub serial: Option<Result<PathBuf, String>>,
     pub lights: Option<String>,
+    /// `None` if recording is turned off.
     pub store: Option<PathBuf>,
-    /// When the run began, if a `TIME` command has told.
-    pub started_unix_s: Option<u64>,
+    pub recording: bool,
     pub faults: Vec<(Fault, String)>,
     pub frames: u64,
     pub dropped: u64,
+    /// Frames that the encoder was too slow for, and that show as repeats in the recording.
+    pub unrecorded: u64,
     pub corrupt: u64,
     pub late_results: u64,
 }
@@ -43,11 +45,12 @@ impl Status {
             corners_in_view: None,
             serial: None,
             lights: None,
-            store: config.store.dir.clone().or_else(|| std::env::var_os("STATE_DIRECTORY").map(PathBuf::from)),
-            started_unix_s: None,
+            store: config.store.record.then(|| config.store.folder()),
+            recording: false,
             faults: Vec::new(),
             frames: 0,
             dropped: 0,
+            unrecorded: 0,
             corrupt: 0,
             late_results: 0,
         }

@@ -48,13 +48,7 @@ impl Feed {
         let (sender, news) = bounded(QUEUED_FRAMES);
         let feed = Self::from_news(news);
         let mut sink = Sink::new(sender, feed.shared.clone(), rotation);
-        std::thread::Builder::new().name("capture".into()).spawn(move || match &source {
-            Source::File(path) => {
-                let outcome = playback::stream(path, &mut sink);
-                sink.tell(News::Ended(outcome));
-            }
-            camera => keep_open(camera, &mut sink),
-        })?;
+        std::thread::Builder::new().name("capture".into()).spawn(move || keep_open(&source, &mut sink))?;
         Ok(feed)
     }
 
@@ -92,13 +86,17 @@ impl Drop for Feed {
 
 fn keep_open(source: &Source, sink: &mut Sink) {
     while !sink.is_stopped() {
-        if !sink.wants_frames() {
+        let is_file = matches!(source, Source::File(_));
+        if !sink.wants_frames() && !is_file {
             std::thread::sleep(Duration::from_millis(50));
             continue;
         }
         // The v4l crate, also beneath nokhwa, panics on some errors of a device that has gone.
         let outcome = catch_unwind(AssertUnwindSafe(|| stream(source, sink)))
             .unwrap_or_else(|_| Err(anyhow!("the camera's driver failed")));
+        if is_file {
+            return sink.tell(News::Ended(outcome));
+        }
         sink.closed();
         if let Some(error) = outcome.err().filter(|_| sink.wants_frames()) {
             sink.tell(News::Failed(format!("{error:#}")));

@@ -11,8 +11,8 @@ use super::feed::{News, QUEUED_FRAMES, STALL, Shared};
 use super::{Converter, Layout, Rotation};
 use crate::capture::{Frame, FramePool, bounded_size};
 use crate::geometry::Size;
-use crate::pipeline::FRAMES_HELD;
 use crate::time::MediaTime;
+use crate::{pipeline, record};
 
 pub struct Sink {
     news: Sender<News>,
@@ -69,8 +69,13 @@ impl Sink {
         let size = bounded_size(layout.size.width as f64, layout.size.height as f64);
         if size != self.unturned.size() {
             // One frame is being filled and one is in the main loop's hands.
-            (self.unturned, self.pool) =
-                (Frame::new(size), FramePool::new(self.rotation.turned_size(size), FRAMES_HELD + QUEUED_FRAMES + 2));
+            (self.unturned, self.pool) = (
+                Frame::new(size),
+                FramePool::new(
+                    self.rotation.turned_size(size),
+                    pipeline::FRAMES_HELD + record::FRAMES_HELD + QUEUED_FRAMES + 2,
+                ),
+            );
         }
         let fill = |frame: &mut Frame| {
             frame.time = time;

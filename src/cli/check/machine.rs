@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
-use rustix::fs::{StatVfsMountFlags, statvfs};
-
 use super::finding::{Finding, Verdict};
 use crate::child::Supervised;
+use crate::config::StoreConfig;
 use crate::ffmpeg;
+use crate::live::{Fault, Status};
+use crate::store::{MountGuard, Space};
 
 const ROOMY_GB: f64 = 2.0;
 
@@ -25,26 +26,33 @@ pub fn ffmpeg() -> Finding {
 }
 
 /// `as_this_user` is false for the service's folder, which this user need not be allowed to write.
-pub fn storage(store: Option<&Path>, as_this_user: bool) -> Finding {
+pub fn storage(status: &Status, as_this_user: bool) -> Finding {
     const SUBJECT: &str = "storage";
-    let folder = store.unwrap_or(Path::new("."));
-    let failure = |why: &dyn std::fmt::Display| {
-        Verdict::Fail
-            .on(SUBJECT, format!("{}: {why}", folder.display()))
-            .advising("Plug the stick in and mount it, or set `dir` under [store] to a folder that can be written.")
-    };
-    let disk = match statvfs(folder) {
-        Ok(disk) if disk.f_flag.contains(StatVfsMountFlags::RDONLY) => return failure(&"the disk is read-only"),
-        Ok(disk) => disk,
-        Err(error) => return failure(&std::io::Error::from(error)),
-    };
-    if let Some(Err(error)) = store.filter(|_| as_this_user).map(tempfile::tempfile_in) {
-        return failure(&error.kind());
+    const ADVICE: &str =
+        "Plug the stick in and mount it, make room on it, or set `dir` under [store] to another folder.";
+    let Some(folder) = &status.store else { return Verdict::Skip.on(SUBJECT, "recording is turned off") };
+    if let Some(why) = status.fault(Fault::Recording) {
+        return Verdict::Fail.on(SUBJECT, why).advising(ADVICE);
     }
-    let free_gb = (disk.f_bavail * disk.f_frsize) as f64 / 1e9;
+    let free_bytes = || -> anyhow::Result<u64> {
+        MountGuard::default().check(folder)?;
+        // `run` makes the folder, and for the default one also those above it.
+        let whole = std::path::absolute(folder)?;
+        let reach = if *folder == StoreConfig::default().folder() { usize::MAX } else { 2 };
+        let nearest = whole.ancestors().take(reach).find(|part| part.exists()).unwrap_or(folder);
+        if as_this_user {
+            tempfile::tempfile_in(nearest).map_err(|error| std::io::Error::from(error.kind()))?;
+        }
+        Ok(Space::of(nearest)?.free)
+    };
+    let free_gb = match free_bytes() {
+        Ok(bytes) => bytes as f64 / 1e9,
+        Err(why) => return Verdict::Fail.on(SUBJECT, format!("{}: {why}", folder.display())).advising(ADVICE),
+    };
     let fact =
         format!("{free_gb:.1} GB free at {}", std::path::absolute(folder).unwrap_or_else(|_| folder.into()).display());
-    if free_gb < ROOMY_GB {
+    // A store that is rolling keeps the disk nearly full.
+    if free_gb < ROOMY_GB && !status.recording {
         Verdict::Warn.on(SUBJECT, fact).advising("Free some space, or use a larger card or stick.")
     } else {
         Verdict::Ok.on(SUBJECT, fact)

@@ -14,7 +14,7 @@ use super::progress;
 use super::settings::Settings;
 use crate::capture::camera::Feed;
 use crate::config::Config;
-use crate::live::{Live, Status, ask_service};
+use crate::live::{Fault, Live, Status, ask_service};
 
 /// Long enough to measure a frame rate and find a table, and to see the status light blink.
 const WATCH_FOR: Duration = Duration::from_secs(3);
@@ -28,11 +28,11 @@ pub struct Options {
 
 pub fn run(Options { settings }: Options) -> Result<()> {
     let names_camera = settings.source.is_some();
-    let config = settings.load()?;
+    let mut config = settings.load()?;
     // A running box holds the camera, the port and the pins, so only it can say how they are.
     let service = if names_camera { None } else { ask_service()? };
     let (asked, root) = (service.is_some(), Path::new("/"));
-    let status = service.map_or_else(|| watch(&config), Ok)?;
+    let status = service.map_or_else(|| watch(&mut config), Ok)?;
     match asked {
         true => progress::print(format_args!("{} is running, in state {}. It says:\n", status.name, status.state))?,
         false => progress::print(format_args!("{} is not running, so it was tried for a moment:\n", status.name))?,
@@ -44,7 +44,7 @@ pub fn run(Options { settings }: Options) -> Result<()> {
         watching::serial(&status, root),
         watching::lights(&status),
         machine::ffmpeg(),
-        machine::storage(status.store.as_deref(), !asked),
+        machine::storage(&status, !asked),
         machine::power(root),
     ];
     for finding in &findings {
@@ -55,22 +55,23 @@ pub fn run(Options { settings }: Options) -> Result<()> {
     Ok(())
 }
 
-fn watch(config: &Config) -> Result<Status> {
+/// Runs the box for a moment, without recording.
+fn watch(config: &mut Config) -> Result<Status> {
     // The findings say all that the log would.
     let level = log::max_level();
     log::set_max_level(log::LevelFilter::Error);
+    let store = std::mem::take(&mut config.store.record).then(|| config.store.folder());
     let mut live = Live::new(config, || Feed::start(config.camera.source.clone(), config.camera.rotate), |_| {})?;
-    let (began, mut first_frame) = (Instant::now(), None);
-    while live.turn()? && began.elapsed() < GIVE_UP_AFTER {
+    let mut deadline = Instant::now() + GIVE_UP_AFTER;
+    while live.turn()? && Instant::now() < deadline {
         let status = live.status();
-        if status.frames > 0 || status.fault(crate::live::Fault::Camera).is_some() {
-            let waited = first_frame.get_or_insert_with(Instant::now).elapsed();
-            if waited > if status.frames > 0 { WATCH_FOR } else { WATCH_FOR / 3 } {
-                break;
-            }
+        if status.frames > 0 {
+            deadline = deadline.min(Instant::now() + WATCH_FOR);
+        } else if status.fault(Fault::Camera).is_some() {
+            deadline = deadline.min(Instant::now() + WATCH_FOR / 3);
         }
     }
-    let status = live.stop();
+    let status = live.stop(Duration::ZERO);
     log::set_max_level(level);
-    Ok(status)
+    Ok(Status { store, ..status })
 }

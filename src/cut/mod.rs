@@ -1,0 +1,12 @@
+//! Making videos to hand to players, from a video file or from the store.
+
+mod chapters;
+mod plan;
+mod recorded;
+mod times;
+mod video;
+
+pub use plan::{Found, Piece, Selection};
+pub use recorded::Recorded;
+pub use times::{parse_clock_span, parse_offset};
+pub use video::SourceVideo;

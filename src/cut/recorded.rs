@@ -1,0 +1,214 @@
+//! A store or a session as the input. It is only read, and its video is copied without being encoded again.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{Seek, Write};
+use std::path::Path;
+use std::process::Command;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+
+use super::chapters::Chapters;
+use super::plan::{Found, Piece};
+use super::times::{parse_clock_span, parse_offset};
+use crate::store::{Extent, Millis, Session, Span, frames_to_ms, local_text, read_clip, remux, sessions_in};
+
+const ALL: Span = 0..Millis::MAX;
+
+/// The sessions of each run of the box.
+pub struct Recorded {
+    runs: Vec<Vec<Session>>,
+}
+
+impl Recorded {
+    pub fn open(folder: &Path) -> Result<Self> {
+        let sessions = match Session::load(folder)? {
+            Some(session) => vec![session],
+            None => sessions_in(folder)?,
+        };
+        ensure!(!sessions.is_empty(), "it is neither a session's folder nor a store with a session in it");
+        let mut runs: Vec<Vec<Session>> = Vec::new();
+        for session in sessions {
+            match runs
+                .iter_mut()
+                .rfind(|run| (run[0].header.run, &run[0].header.boot) == (session.header.run, &session.header.boot))
+            {
+                Some(run) => run.push(session),
+                None => runs.push(vec![session]),
+            }
+        }
+        Ok(Self { runs })
+    }
+
+    /// What is asked for of each run.
+    pub fn windows(&self, from: Option<&str>, to: Option<&str>) -> Result<Vec<Span>> {
+        if from.or(to).is_none() {
+            return Ok(vec![ALL; self.runs.len()]);
+        }
+        let sessions = || self.runs.iter().flatten();
+        let on_clock = |session: &Session| Some(shifted(session.bounds()?, session.local_origin()?));
+        let recorded: Vec<Span> = sessions().filter_map(on_clock).collect();
+        let untimed = sessions().filter(|session| session.label.is_none()).count();
+        if let (1, [only]) = (untimed, &sessions().collect::<Vec<_>>()[..]) {
+            let offset = |text: Option<&str>| {
+                text.map(parse_offset).transpose().context("this session's time of day is unknown")
+            };
+            let start = only.bounds().map_or(0, |bounds| bounds.start);
+            let window = start + offset(from)?.unwrap_or(0)..offset(to)?.map_or(Millis::MAX, |to| start + to);
+            return Ok(vec![window]);
+        }
+        if untimed > 0 {
+            log::warn!("sessions whose time is unknown are left out ({untimed}); cut those by their folders");
+        }
+        let shown = |at: Option<Millis>| at.map_or("no known time".into(), |at| local_text(at, "%a %Y-%m-%d %H:%M:%S"));
+        let span = parse_clock_span(from, to, &recorded)?.with_context(|| {
+            let (first, last) =
+                (recorded.iter().map(|span| span.start).min(), recorded.iter().map(|span| span.start).max());
+            format!(
+                "nothing was recorded then; the first session is from {} and the last from {}",
+                shown(first),
+                shown(last)
+            )
+        })?;
+        log::info!("from {} to {}", shown(Some(span.start)), shown(Some(span.end)));
+        // A run's sessions differ in their origin if the zone changed or the machine slept.
+        let window = |run: &Vec<Session>| {
+            let parts = run.iter().filter_map(|session| {
+                let (asked, bounds) = (shifted(span.clone(), -session.local_origin()?), session.bounds()?);
+                Some(asked.start.max(bounds.start)..asked.end.min(bounds.end)).filter(|part| !part.is_empty())
+            });
+            parts.reduce(|all, part| all.start.min(part.start)..all.end.max(part.end)).unwrap_or(0..0)
+        };
+        Ok(self.runs.iter().map(window).collect())
+    }
+
+    /// The rallies that touch the windows, also those that a power cut left without an end or an MP4.
+    pub fn rallies(&self, windows: &[Span]) -> Result<Vec<Found>> {
+        let mut found = BTreeMap::new();
+        for (timeline, (run, window)) in self.runs.iter().zip(windows).enumerate() {
+            for (session, (number, rally)) in
+                run.iter().flat_map(|session| session.rallies.iter().map(move |rally| (session, rally)))
+            {
+                let end = if rally.clip.is_some() {
+                    rally.end
+                } else {
+                    session.footage_end()?.map(|last| rally.end.map_or(last, |end| end.min(last)))
+                };
+                let Some(span) = end.map(|end| rally.start..end).filter(|span| span.start <= span.end) else {
+                    continue;
+                };
+                let time = session.local_origin().map(|origin| local_text(origin + span.start, " at %H:%M:%S"));
+                if span.end > window.start && span.start < window.end {
+                    let title = format!("Rally {number}{}", time.unwrap_or_default());
+                    found.insert((timeline, *number), Found { timeline, span, title });
+                }
+            }
+        }
+        Ok(found.into_values().collect())
+    }
+
+    /// Gives the video's length. `progress` is told the share that is done.
+    pub fn write(
+        &self,
+        pieces: &[Piece],
+        output: &Path,
+        scratch: &Path,
+        mut progress: impl FnMut(f64) -> Result<()>,
+    ) -> Result<Millis> {
+        let mut spool = Spool::new(&scratch.join("clips.h264"))?;
+        let (mut footage, mut chapters, mut frames, mut sizes) =
+            (Vec::<Extent>::new(), Chapters::default(), 0, Vec::new());
+        let mut last = None;
+        for piece in pieces {
+            progress(0.0)?;
+            let mut waiting = piece.chapters.iter().peekable();
+            for (gop, size) in gather(&self.runs[piece.timeline], &piece.span, &mut spool, &mut || progress(0.0))? {
+                // Neighbouring pieces can share a group.
+                let shown = last.is_some_and(|last| last >= (piece.timeline, gop.span.start));
+                while let Some((_, title)) = waiting.next_if(|(start, _)| *start < gop.span.end) {
+                    chapters.0.push((frames_to_ms(frames), title.clone()));
+                }
+                if !shown {
+                    (last, frames) = (Some((piece.timeline, gop.span.start)), frames + i64::from(gop.frames));
+                    sizes.extend((!sizes.contains(&size)).then_some(size));
+                    footage.push(gop);
+                }
+            }
+        }
+        ensure!(frames > 0, "nothing that was recorded then is left");
+        let (length, mut done) = (frames_to_ms(frames), 0);
+        let add_chapters = chapters.write(length, scratch)?;
+        let options = |command: &mut Command| {
+            add_chapters(command);
+            match sizes[..] {
+                // Players cannot follow a change of size, as when the camera was exchanged.
+                [(width, height), _, ..] => command.args(super::video::ENCODING).arg("-vf").arg(format!(
+                    "scale={width}:{height}:force_original_aspect_ratio=decrease:force_divisible_by=2,pad={width}:{height}:-1:-1"
+                )),
+                _ => command.args(["-c", "copy"]),
+            };
+        };
+        remux(&footage, options, output, |gop| {
+            done += i64::from(gop.frames);
+            progress(done as f64 / frames as f64)
+        })?;
+        Ok(length)
+    }
+}
+
+/// Where clips are unpacked, for rallies whose continuous footage has gone.
+struct Spool {
+    path: Arc<Path>,
+    file: File,
+}
+
+impl Spool {
+    fn new(path: &Path) -> Result<Self> {
+        Ok(Self { path: path.into(), file: File::create(path)? })
+    }
+}
+
+/// All that is left of a span, in order and once, each group with its picture's size.
+fn gather(
+    run: &[Session],
+    span: &Span,
+    spool: &mut Spool,
+    go_on: &mut impl FnMut() -> Result<()>,
+) -> Result<Vec<(Extent, (usize, usize))>> {
+    let (mut found, overlap) = (BTreeMap::new(), |other: &Span| other.start.max(span.start)..other.end.min(span.end));
+    let size = |session: &Session| (session.header.width, session.header.height);
+    for session in run {
+        found.extend(session.footage(span)?.into_iter().map(|gop| (gop.span.start, (gop, size(session)))));
+    }
+    let covers = |found: &BTreeMap<Millis, (Extent, _)>, at: Millis| {
+        found.range(..=at).next_back().is_some_and(|(_, (gop, _))| gop.span.end > at)
+    };
+    for (session, rally) in run.iter().flat_map(|session| session.rallies.values().map(move |rally| (session, rally))) {
+        let Some(clip) = &rally.clip else { continue };
+        let wanted = overlap(&clip.span);
+        if wanted.clone().step_by(500).all(|at| covers(&found, at)) {
+            continue;
+        }
+        go_on()?;
+        let (path, mut written) = (session.clip_path(rally), Ok(()));
+        let unpacked = read_clip(&path, clip.span.start, |gop| {
+            if written.is_ok()
+                && !overlap(&gop.span).is_empty()
+                && !covers(&found, gop.span.start.midpoint(gop.span.end))
+            {
+                written = spool.file.stream_position().and_then(|offset| {
+                    found.insert(gop.span.start, (Extent::of(&gop, spool.path.clone(), offset), size(session)));
+                    spool.file.write_all(&gop.bytes)
+                });
+            }
+        });
+        written?;
+        unpacked.with_context(|| format!("cannot read {path:?}"))?;
+    }
+    Ok(found.into_values().collect())
+}
+
+fn shifted(span: Span, by: Millis) -> Span {
+    span.start + by..span.end + by
+}

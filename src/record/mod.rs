@@ -1,0 +1,114 @@
+//! Recording while the box runs. The main loop only ever puts things into queues.
+//!
+//! ```text
+//! main loop ─frames─► encoder thread ─► ffmpeg ─► reader thread ─footage─► keeper thread ─► Store ─► clip thread
+//!     └────────────────────────────────notes──────────────────────────────────┘
+//! ```
+
+mod clock;
+mod encoder;
+mod grid;
+mod health;
+mod keeper;
+mod stillness;
+mod take;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use crossbeam_channel::{Receiver, Sender, bounded};
+pub use encoder::FRAMES_HELD;
+use health::Health;
+pub use health::Report;
+use keeper::{Keeper, Message};
+
+use crate::capture::SharedFrame;
+use crate::config::Config;
+use crate::event::Event;
+use crate::store::Note;
+use crate::time::MediaTime;
+
+/// Seconds of footage that may wait for a slow disk: 30 MB at the encoder's greatest rate.
+const QUEUED_GOPS: usize = 60;
+const QUEUED_MESSAGES: usize = 256;
+
+pub struct Recorder {
+    frames: Sender<encoder::Input>,
+    messages: Sender<Message>,
+    health: Arc<Health>,
+    /// Disconnected when the keeper has finished.
+    finished: Receiver<()>,
+    rally_start: MediaTime,
+    sessions_ended: u32,
+    began: bool,
+}
+
+impl Recorder {
+    pub fn start(config: &Config) -> Result<Self> {
+        let ((frames, frames_in), (footage, footage_in)) = (bounded(encoder::QUEUED_FRAMES), bounded(QUEUED_GOPS));
+        let ((messages, messages_in), (alive, finished)) = (bounded(QUEUED_MESSAGES), bounded::<()>(0));
+        let health = Arc::new(Health::default());
+        let (encoder, keeper) = (encoder::Encoder::new(footage, health.clone()), Keeper::new(config, health.clone())?);
+        std::thread::Builder::new().name("encoder".into()).spawn(move || encoder.run(&frames_in))?;
+        std::thread::Builder::new().name("keeper".into()).spawn(move || {
+            keeper.run(&footage_in, &messages_in);
+            drop(alive);
+        })?;
+        Ok(Self { frames, messages, health, finished, rally_start: MediaTime::ZERO, sessions_ended: 0, began: false })
+    }
+
+    /// `blind` is whether the detector lacks a table. Returns false if the encoder is too far behind to take the frame.
+    pub fn film(&mut self, frame: &SharedFrame, arrived: Instant, blind: bool) -> bool {
+        if !std::mem::replace(&mut self.began, true) {
+            self.send(Message::FirstFrame { time: frame.time.as_millis(), arrived });
+        }
+        self.frames.try_send((frame.clone(), blind)).is_ok()
+    }
+
+    pub fn hear(&mut self, event: &Event) {
+        let note = match *event {
+            Event::Start { rally, t_s, .. } => {
+                self.rally_start = t_s;
+                Note::Start { rally, at: t_s.as_millis() }
+            }
+            Event::End { rally, t_s, cut, .. } => {
+                Note::End { rally, start: self.rally_start.as_millis(), at: t_s.as_millis(), cut }
+            }
+            Event::Abort { rally, .. } => Note::Abort { rally },
+            Event::Keep { rally, .. } => Note::Keep { rally },
+            _ => return,
+        };
+        self.send(Message::Note(note));
+    }
+
+    /// Begins a session if the pipeline's count of ended ones has changed.
+    pub fn follow_sessions(&mut self, ended: u32) {
+        if std::mem::replace(&mut self.sessions_ended, ended) != ended {
+            self.new_session();
+        }
+    }
+
+    pub fn new_session(&self) {
+        self.send(Message::Note(Note::NewSession));
+    }
+
+    pub fn tell_time(&self, unix_s: u64) {
+        self.send(Message::Time { unix_s, heard: Instant::now() });
+    }
+
+    pub fn report(&self, now: Instant) -> Report {
+        self.health.report(now)
+    }
+
+    /// Waits for the last footage and MP4 files. What is not done in time is left to the next start.
+    pub fn finish(self, patience: Duration) {
+        drop(self.frames);
+        let _ = self.finished.recv_timeout(patience);
+    }
+
+    fn send(&self, message: Message) {
+        // The queue is full only once the disk has hung for an hour, and the fault has been showing as long.
+        let _ = self.messages.try_send(message);
+    }
+}

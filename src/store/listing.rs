@@ -1,0 +1,97 @@
+//! A session's `rallies.csv`.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+
+use anyhow::Result;
+
+use super::clip;
+use super::disk::{put_in_place, remove_file};
+use super::journal::{self, Entry};
+use super::label::local_text;
+use super::session::Session;
+
+pub const FILE: &str = "rallies.csv";
+pub const DRAFT: &str = ".rallybox-listing";
+/// Without it, Excel reads UTF-8 as another encoding.
+const BYTE_ORDER_MARK: &str = "\u{feff}";
+
+/// Writes the file, unless it is up to date.
+pub fn update(session: &mut Session) -> Result<()> {
+    let text = render(session)?;
+    let checksum = crc32fast::hash(&text);
+    if session.listings[0] == Some(checksum) && !session.listing_missing {
+        return Ok(());
+    }
+    set_aside_if_edited(session)?;
+    let draft = session.folder.join(DRAFT);
+    let mut file = File::create(&draft)?;
+    file.write_all(&text)?;
+    file.sync_all()?;
+    if session.listings[0] != Some(checksum) {
+        let entry = Entry::Listing(checksum);
+        session.journal_bytes += journal::append(&session.folder, &entry)?;
+        session.apply(&entry);
+    }
+    put_in_place(&draft, &session.folder.join(FILE))?;
+    session.listing_missing = false;
+    Ok(())
+}
+
+pub fn remove(session: &Session) -> io::Result<()> {
+    set_aside_if_edited(session)?;
+    remove_file(&session.folder.join(DRAFT))?;
+    remove_file(&session.folder.join(FILE))
+}
+
+fn set_aside_if_edited(session: &Session) -> io::Result<()> {
+    let path = session.folder.join(FILE);
+    let Ok(text) = fs::read(&path) else { return Ok(()) };
+    let checksum = crc32fast::hash(&text);
+    if text.iter().all(|byte| *byte == 0) || session.listings.contains(&Some(checksum)) {
+        return Ok(());
+    }
+    fs::rename(path, session.folder.join(format!("rallies edited {checksum:08x}.csv")))
+}
+
+fn render(session: &Session) -> Result<Vec<u8>> {
+    let name = &session.header.name;
+    // A spreadsheet would run these as formulas.
+    let name = if name.starts_with(['=', '+', '-', '@']) { format!("'{name}") } else { name.clone() };
+    // Where the semicolon separates cells, what follows one is a cell too.
+    let name = name.replace(';', ",");
+    let mark = if name.is_ascii() { "" } else { BYTE_ORDER_MARK };
+    let mut csv = csv::Writer::from_writer(Vec::from(mark));
+    csv.write_record([
+        "rally",
+        "start_s",
+        "end_s",
+        "duration_s",
+        "cut",
+        "time",
+        "box",
+        "kept",
+        "file",
+        "serve_in_file_s",
+    ])?;
+    let seconds = |ms: i64| ms as f64 / 1e3;
+    for (number, rally) in &session.rallies {
+        let (Some(clip), Some(end), start) = (&rally.clip, rally.end, rally.start) else { continue };
+        let time =
+            session.local_origin().map_or("unknown".into(), |origin| local_text(origin + start, "%Y-%m-%d %H:%M:%S"));
+        let (file, serve) = (clip::name(rally.index), seconds((start - clip.span.start).max(0)));
+        csv.serialize((
+            number,
+            seconds(start),
+            seconds(end),
+            seconds(end - start),
+            rally.cut,
+            time,
+            &name,
+            rally.kept,
+            file,
+            serve,
+        ))?;
+    }
+    Ok(csv.into_inner()?)
+}

@@ -1,0 +1,26 @@
+//! The recordings on disk. `docs/storage.md` gives the layout, and the numbered rules that make a crash harmless.
+//!
+//! [`Store`] writes, and knows no thread or clock. [`Session`] reads, and is all that `cut` needs.
+
+mod catalogue;
+mod clip;
+mod disk;
+mod h264;
+mod journal;
+mod label;
+mod limits;
+mod listing;
+mod mounts;
+mod segment;
+mod session;
+mod writer;
+
+pub use clip::{Clip, ClipJob, read_clip, remux};
+pub use disk::{Space, sessions_in};
+pub use h264::{FRAMES_PER_S, Gop, GopSplitter, Millis, Span, frames_to_ms};
+pub use label::{BootTime, local_text};
+pub use limits::Limits;
+pub use mounts::MountGuard;
+pub use segment::Extent;
+pub use session::{Rally, Session};
+pub use writer::{Identity, NoRoom, Note, Now, PRE_ROLL_MS, Store};
