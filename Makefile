@@ -34,7 +34,7 @@ $(LINTERS)/installed: scripts/linters.txt
 	touch $@
 
 bench: build
-	cargo bench --locked --bench frame --bench latency
+	cargo bench --locked --bench frame --bench latency --bench store
 
 arm:
 	board/cross-build

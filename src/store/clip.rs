@@ -27,7 +27,7 @@ pub struct Clip {
 /// The slow part of making a clip, which may run on another thread while the store records.
 pub struct ClipJob {
     pub(super) footage: Vec<Extent>,
-    pub(super) draft: PathBuf,
+    pub draft: PathBuf,
 }
 
 pub fn name(index: u32) -> String {

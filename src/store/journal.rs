@@ -2,6 +2,7 @@
 
 use std::fs::OpenOptions;
 use std::io::{self, Write};
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -70,9 +71,10 @@ pub fn read(folder: &Path) -> io::Result<(Vec<Entry>, u64)> {
 /// Returns the number of bytes written.
 pub fn append(folder: &Path, entry: &Entry) -> io::Result<u64> {
     let first = matches!(entry, Entry::Session(_));
-    let mut file = OpenOptions::new().append(true).create_new(first).open(folder.join(FILE))?;
-    // The line break goes first, so that it also ends a torn line.
-    let line = format!("{}{}", if first { "" } else { "\n" }, serde_json::to_string(entry)?);
+    let mut file = OpenOptions::new().read(true).append(true).create_new(first).open(folder.join(FILE))?;
+    let mut last = *b"\n";
+    file.read_at(&mut last, file.metadata()?.len().saturating_sub(1))?;
+    let line = format!("{}{}\n", if last == *b"\n" { "" } else { "\n" }, serde_json::to_string(entry)?);
     file.write_all(line.as_bytes())?;
     file.sync_data()?;
     Ok(line.len() as u64)

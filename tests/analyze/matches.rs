@@ -2,6 +2,7 @@
 
 use std::process::Command;
 
+use rallybox::capture::LARGEST;
 use rallybox::geometry::{Pixels, Quad};
 use rallybox::sim::{Dice, Hall, Style, Viewpoint};
 use serde_json::Value;
@@ -11,7 +12,7 @@ use crate::fixtures::*;
 
 fn outline(event: &Value) -> Quad {
     let corners: [[f32; 2]; 4] = serde_json::from_value(event["corners"].clone()).unwrap();
-    Quad(corners.map(|corner| Pixels::from(corner).component_mul(&HD.extent())))
+    Quad(corners.map(|corner| Pixels::from(corner).component_mul(&LARGEST.extent())))
 }
 
 fn of_kind<'a>(events: &'a [Value], kind: &str) -> Vec<&'a Value> {

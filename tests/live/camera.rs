@@ -59,7 +59,7 @@ fn a_camera_on_its_side_is_turned_and_its_ends_can_be_swapped() {
 
 fn live_on(video: &std::path::Path) -> Live<impl FnMut(&rallybox::event::Event) + use<>> {
     let mut config = Config::default();
-    (config.serial.port, config.gpio.chip) = (Some(Port::None), Chip::None);
+    (config.serial.port, config.gpio.chip, config.store.record) = (Some(Port::None), Chip::None, false);
     Live::new(&config, || Feed::start(Source::File(video.into()), Rotation::None), |_| {}).unwrap()
 }
 
@@ -73,7 +73,7 @@ fn an_overloaded_loop_drops_frames_says_so_and_recovers() {
     while live.status().fault(Fault::Overload).is_some() {
         assert!(live.turn().unwrap());
     }
-    let status = live.stop();
+    let status = live.stop(Duration::ZERO);
     assert!(status.dropped > 0 && status.state == BoxState::Ready, "{status:?}");
 }
 
@@ -90,5 +90,5 @@ fn a_knock_is_a_fault_that_passes() {
             assert!(live.turn().unwrap());
         }
     }
-    assert_eq!(live.stop().corners_in_view, Some(4));
+    assert_eq!(live.stop(Duration::ZERO).corners_in_view, Some(4));
 }

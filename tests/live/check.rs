@@ -36,7 +36,7 @@ fn each_fault_is_named_with_its_remedy() {
         .args(["--source", "csi", "--serial"])
         .arg(rig.file("gone"))
         .arg("--store")
-        .arg(rig.file("stick"))
+        .arg(rig.file("stick/rallybox"))
         .env("PATH", "")
         .output()
         .unwrap();

@@ -6,6 +6,7 @@ mod check;
 mod fixtures;
 mod pictures;
 mod pty;
+mod recording;
 mod rig;
 mod serial;
 mod service;

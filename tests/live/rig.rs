@@ -75,6 +75,8 @@ impl Rig {
             .arg(subcommand)
             .arg("--config")
             .arg(self.file("rallybox.toml"))
+            .env("XDG_DATA_HOME", self.folder.path())
+            .env("TZ", "Europe/Berlin")
             .env("RUNTIME_DIRECTORY", self.folder.path());
         command.env("PATH", format!("{}:{}", self.folder.path().display(), std::env::var("PATH").unwrap()));
         command
@@ -119,8 +121,12 @@ impl Rig {
         }
     }
 
+    pub fn pid(&self) -> Pid {
+        Pid::from_child(self.child.as_ref().unwrap())
+    }
+
     pub fn signal(&self, signal: Signal) {
-        kill_process(Pid::from_child(self.child.as_ref().unwrap()), signal).unwrap();
+        kill_process(self.pid(), signal).unwrap();
     }
 
     /// Waits for the box to end, and reads its last lines.
