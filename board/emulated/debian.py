@@ -49,6 +49,12 @@ class Archive:
         (depends,) = re.findall(r"^Depends: (.*)", record, re.MULTILINE)
         return [clause.split()[0] for clause in depends.split(", ") if clause.startswith(prefix)]
 
+    def all_needed_by(self, package: str) -> list[str]:
+        """All that an empty arm64 system would install for the package, itself included."""
+        install = ["-oAPT::Architecture=arm64", "--simulate", "--no-install-recommends", "install", package]
+        plan = subprocess.check_output(["apt-get", *self.options, *install], text=True)
+        return [f"{name}:arm64" for name in re.findall(r"^Inst (\S+) .*\[arm64\]", plan, re.MULTILINE)]
+
     def unpack(self, packages: list[str], into: Path) -> None:
         with tempfile.TemporaryDirectory() as downloads:
             subprocess.run(["apt-get", *self.options, "download", *packages], cwd=downloads, check=True)

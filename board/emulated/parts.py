@@ -1,4 +1,4 @@
-"""Fetches and builds, once, what the boards are made of: qemu, a kernel, its drivers and busybox."""
+"""Fetches and builds, once, what the boards are made of: qemu, a kernel, its drivers, busybox and ffmpeg."""
 
 import hashlib
 import lzma
@@ -18,21 +18,25 @@ KERNEL = PARTS / "vmlinuz"
 PI_DEVICE_TREE = PARTS / "bcm2837-rpi-3-b.dtb"
 BUSYBOX = PARTS / "busybox"
 MODULES = PARTS / "modules"
+# The guest's /usr. As a disk, it costs nothing to the scenarios that do not record.
+FFMPEG_DISK = PARTS / "ffmpeg.ext4"
 ARM_SYSROOT = Path("/usr/aarch64-linux-gnu")
 
-DRIVERS = ["vivid", "xhci_pci", "ftdi_sio"]
+DRIVERS = ["vivid", "xhci_pci", "ftdi_sio", "virtio_blk", "usb_storage", "sd_mod"]
+FILE_SYSTEMS = ["crc32c_generic", "ext4", "nls_utf8", "exfat"]
 
 
 def prepare() -> None:
     recipe, stamp = hashlib.sha256(Path(__file__).read_bytes()).hexdigest(), PARTS / "recipe"
     if not stamp.exists() or stamp.read_text() != recipe:
-        print(f"Fetching qemu and an arm64 kernel into {PARTS}", flush=True)
+        print(f"Fetching qemu, and a kernel and ffmpeg for arm64, into {PARTS}", flush=True)
         shutil.rmtree(PARTS, ignore_errors=True)
         PARTS.mkdir(parents=True)
         with tempfile.TemporaryDirectory(dir=WORK) as scratch:
             archive = Archive(Path(scratch, "apt"))
             fetch_qemu(archive)
             fetch_guest(archive, Path(scratch, "guest"))
+            fetch_ffmpeg(archive, Path(scratch, "ffmpeg"))
         stamp.write_text(recipe)
     # A kept target folder may outlive the machine that had these installed.
     subprocess.run([ROOT / "scripts/need", *(PARTS / "libraries").read_text().split()], check=True)
@@ -58,8 +62,29 @@ def fetch_guest(archive: Archive, tree: Path) -> None:
     build_module(loopback, tree / f"usr/src/linux-headers-{version}-common", tree / f"usr/src/linux-headers-{release}")
     modules = {path.name.split(".")[0].replace("-", "_"): path for path in tree.glob("lib/modules/*/kernel/**/*.ko.xz")}
     modules["v4l2loopback"] = loopback / "v4l2loopback.ko"
-    for name in [*DRIVERS, "v4l2loopback"]:
+    for name in [*DRIVERS, *FILE_SYSTEMS, "v4l2loopback"]:
         copy_module(name, modules, MODULES / release)
+
+
+def fetch_ffmpeg(archive: Archive, tree: Path) -> None:
+    archive.unpack(archive.all_needed_by("ffmpeg"), tree)
+    libraries = {path.name: path for path in tree.rglob("*.so*")}
+    usr = tree / "guest"
+    for folder in ["bin", "lib"]:
+        (usr / folder).mkdir(parents=True)
+    for program in ["ffmpeg", "ffprobe"]:
+        copy_linked(tree / "usr/bin" / program, usr / "bin", libraries, usr / "lib")
+    subprocess.run(["mkfs.ext4", "-q", "-O", "^has_journal", "-d", usr, FFMPEG_DISK, "400M"], check=True)
+
+
+def copy_linked(file: Path, into: Path, libraries: dict[str, Path], libraries_into: Path) -> None:
+    """Copies a program or a library, and all the libraries that it needs."""
+    if (into / file.name).exists():
+        return
+    shutil.copy(file, into)
+    headers = subprocess.check_output(["aarch64-linux-gnu-objdump", "--private-headers", file], text=True)
+    for needed in re.findall(r"NEEDED +(\S+)", headers):
+        copy_linked(libraries[needed], libraries_into, libraries, libraries_into)
 
 
 def build_module(source: Path, common_headers: Path, arm64_headers: Path) -> None:
