@@ -8,12 +8,14 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from . import footage, initrd, parts
+from . import footage, initrd, parts, stick
 from .failure import Failure, expect
-from .scenarios import Bench, camera, controls, match
+from .scenarios import Bench, Outages, camera, controls, disk, match, power
 
 # The slowest first, so that the cores finish together.
 ORDER: list[Callable[[Bench], Iterator[str]]] = [
+    power.power_cuts,
+    disk.disk_faults,
     match.live_match,
     camera.camera_faults,
     match.cut_rally,
@@ -50,6 +52,9 @@ def main() -> int:
     parser.add_argument("arm_binary", type=Path)
     parser.add_argument("host_binary", type=Path)
     parser.add_argument("scenario", nargs="*", default=list(SCENARIOS), help=f"any of {', '.join(SCENARIOS)}")
+    parser.add_argument("--cuts", type=int, default=3, help="how often power_cuts cuts the power")
+    parser.add_argument("--file-system", choices=stick.MKFS, default="ext4", help="of the stick in power_cuts")
+    parser.add_argument("--seed", type=int, default=1, help="draws the moments of the cuts")
     options = parser.parse_args()
     for binary in [options.arm_binary, options.host_binary]:
         if not binary.is_file():
@@ -57,10 +62,11 @@ def main() -> int:
     if unknown := set(options.scenario) - set(SCENARIOS):
         parser.error(f"no scenario is named {', '.join(sorted(unknown))}")
 
+    host_binary = options.host_binary.resolve()
     parts.prepare()
     try:
-        footage.film(options.host_binary.resolve())
-        reference = footage.analyze(options.host_binary.resolve())
+        footage.film(host_binary)
+        reference = footage.analyze(host_binary)
         expect(bool(reference.rallies), "it finds no rally in the match")
     except Failure as failure:
         print(f"FAIL the host binary: {failure}\n0 passed, 1 failed")
@@ -68,7 +74,8 @@ def main() -> int:
     image = initrd.pack(options.arm_binary, footage.FRAMES)
 
     names = [name for name in SCENARIOS if name in options.scenario]
-    benches = [Bench(options.arm_binary, image, reference, parts.WORK / "logs" / name) for name in names]
+    outages, logs = Outages(options.cuts, options.file_system, options.seed), parts.WORK / "logs"
+    benches = [Bench(options.arm_binary, host_binary, image, reference, outages, logs / name) for name in names]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         outcomes = [passed for scenario in pool.map(play, names, benches) for passed in scenario]
     print(f"{outcomes.count(True)} passed, {outcomes.count(False)} failed")

@@ -10,11 +10,14 @@ from .machine import Machine
 from .protocol import Message, parse
 
 UART = "/dev/ttyAMA1"
+NO_PINS = 'chip = "none"'
 # Loading the models takes the slow guest several seconds.
 START_S = 60
 # What rallybox promises on a real board.
 HEAL_S = 5
 STOP_S = 2
+# The guest takes seconds to start ffmpeg, and several more over each second of footage.
+RECORD_S = 60
 
 
 class Box:
@@ -35,16 +38,23 @@ class Box:
 
     def wait_for(self, kind: str, first_field: str, within_s: float) -> None:
         """Waits for such a message, later than the last one that was waited for. `first_field` is a pattern."""
+        self.wait_for_field(kind, 0, first_field, within_s)
 
+    def wait_for_recording(self, recording: bool) -> None:
+        """Waits for a STATE that says so, from now on."""
+        self.awaited = len(self.messages())
+        self.wait_for_field("STATE", 3, str(int(recording)), RECORD_S)
+
+    def wait_for_field(self, kind: str, place: int, pattern: str, within_s: float) -> None:
         def arrived() -> bool:
             for index, message in enumerate(self.messages()[self.awaited :], self.awaited):
-                if message.kind == kind and re.fullmatch(first_field, message.fields[0]):
+                if message.kind == kind and re.fullmatch(pattern, message.fields[place]):
                     self.awaited = index + 1
                     return True
             self.machine.shell("kill -0 $rallybox")
             return False
 
-        self.machine.wait_for(f"{kind},{first_field}", arrived, within_s)
+        self.machine.wait_for(f"{kind}{',*' * place},{pattern}", arrived, within_s)
 
     def stays(self, state: str, for_s: int) -> None:
         """No state that does not match is reported from the last message that was waited for until `for_s` from now."""
@@ -64,15 +74,22 @@ class Box:
         return self.machine.shell("cat /tmp/events")
 
 
-@contextmanager
-def start(machine: Machine, *, source: str, port: str, gpio: str = 'chip = "none"') -> Iterator[Box]:
+def launch(machine: Machine, *, source: str, port: str, gpio: str = NO_PINS, store: str | None = None) -> Box:
+    """It records only if it is given a `store`."""
     box = Box(machine, "uart" if port == UART else "usb")
     box.forget()
     config = ["[camera]", f'source = "{source}"', "[serial]", f'port = "{port}"', "[gpio]", *gpio.splitlines()]
+    config += [] if store else ["[store]", "record = false"]
+    flags = f"--store {store}" if store else ""
     machine.shell(f"printf '%s\\n' {shlex.join(config)} >/tmp/rallybox.toml")
-    machine.shell("rallybox run --config /tmp/rallybox.toml --json >/tmp/events 2>/tmp/log & rallybox=$!")
+    machine.shell(f"rallybox run --config /tmp/rallybox.toml {flags} --json >/tmp/events 2>/tmp/log & rallybox=$!")
+    return box
+
+
+@contextmanager
+def start(machine: Machine, *, source: str, port: str, gpio: str = NO_PINS, store: str | None = None) -> Iterator[Box]:
     try:
-        yield box
+        yield launch(machine, source=source, port=port, gpio=gpio, store=store)
     finally:
         # This leaves both in console.log.
         with suppress(Failure):

@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from .failure import expect
@@ -12,6 +13,10 @@ from .parts import WORK
 FRAMES = WORK / "frames"
 VIDEO = WORK / "match.avi"
 WIDTH, HEIGHT, FRAMES_PER_S = 640, 360, 30
+# The guest's encoder is slow, and rallies are still found at this size.
+SMALL_WIDTH, SMALL_HEIGHT = 384, 216
+# Each small frame shows its number, as a row of black and white squares at the top left, the lowest bit first.
+STAMP_BITS, STAMP_SIDE = 10, 8
 # V4L2's names for them, and ffmpeg's.
 RAW_FORMATS = {"YUYV": "yuyv422", "NV12": "nv12", "YU12": "yuv420p"}
 # Enough to find the table.
@@ -65,13 +70,28 @@ def film(host_binary: Path) -> None:
     # Motion JPEG, so that the guest's camera and `analyze` are given the very same pictures.
     ffmpeg(original, "-s", f"{WIDTH}x{HEIGHT}", "-c:v", "mjpeg", "-pix_fmt", "yuvj422p", "-q:v", "2", VIDEO)
     split("MJPG", "-c:v", "copy")
+    split("small", "-vf", f"scale={SMALL_WIDTH}:{SMALL_HEIGHT},{stamp_filter()}", "-c:v", "mjpeg", "-q:v", "2")
     for fourcc, pixel_format in RAW_FORMATS.items():
         split(fourcc, "-c:v", "rawvideo", "-pix_fmt", pixel_format, "-frames:v", str(RAW_FRAMES))
 
 
-def split(fourcc: str, *encoding: str) -> None:
-    (FRAMES / fourcc).mkdir(parents=True)
-    ffmpeg(VIDEO, *encoding, "-f", "image2", FRAMES / fourcc / "%05d")
+def stamp_filter() -> str:
+    squares = [f"drawbox=0:0:{STAMP_BITS * STAMP_SIDE}:{STAMP_SIDE}:black:fill"]
+    for bit in range(STAMP_BITS):
+        squares.append(
+            f"drawbox={bit * STAMP_SIDE}:0:{STAMP_SIDE}:{STAMP_SIDE}:white:fill:enable='bitand(n,{1 << bit})'"
+        )
+    return ",".join(squares)
+
+
+@cache
+def frame_count() -> int:
+    return len(list((FRAMES / "small").iterdir()))
+
+
+def split(folder: str, *encoding: str) -> None:
+    (FRAMES / folder).mkdir(parents=True)
+    ffmpeg(VIDEO, *encoding, "-f", "image2", FRAMES / folder / "%05d")
 
 
 def ffmpeg(source: Path, *arguments: str | Path) -> None:

@@ -8,6 +8,8 @@ from .protocol import Message, parse
 RALLY, RECORDING, STATUS, BUTTON = 0, 1, 2, 4
 LIGHTS = f'chip = "/dev/gpiochip0"\nrally = {RALLY}\nrecording = {RECORDING}\nstatus = {STATUS}\n'
 
+PL061_LEVELS = 0x090303FC
+
 PI_RALLY, PI_STATUS = 17, 22
 PI_FUNCTION_SELECT, PI_LEVELS = 0x3F200000, 0x3F200034
 
@@ -29,6 +31,21 @@ def timeline(machine: Machine, pin: int) -> list[bool | Message]:
                 events += map(parse, re.findall(r"\$TT1.*\n", text))
                 text = ""
     return events
+
+
+def longest_silence_s(machine: Machine) -> float:
+    """The longest time without a STATE line, by the readings of the guest's clock that lie between two of them."""
+    written = re.findall(r"pl011_write addr 0x000 value (\w+) reg DR", machine.trace.read_text())
+    text = "".join(chr(int(value, 16)) for value in written)
+    longest_s = 0.0
+    for silence in text.split(",STATE,")[1:]:
+        if uptimes := [float(uptime) for uptime in re.findall(r"uptime (\d+\.\d\d)", silence)]:
+            longest_s = max(longest_s, uptimes[-1] - uptimes[0])
+    return longest_s
+
+
+def is_lit(machine: Machine, pin: int) -> bool:
+    return int(machine.qtest(f"readl {PL061_LEVELS}"), 16) >> pin & 1 == 1
 
 
 def set_button(machine: Machine, *, pressed: bool) -> None:

@@ -18,7 +18,8 @@ class Wire:
         self.lines: queue.Queue[str | None] = queue.Queue()
         self.partial = b""
         # An emulated UART that nobody reads stops the whole guest.
-        threading.Thread(target=self.listen, args=[log], daemon=True).start()
+        self.listener = threading.Thread(target=self.listen, args=[log], daemon=True)
+        self.listener.start()
 
     def listen(self, log: Path) -> None:
         with self.near, log.open("wb", buffering=0) as copy, suppress(ConnectionResetError):
@@ -47,6 +48,10 @@ class Wire:
 
     def unread_lines(self) -> list[str]:
         return [self.read_line() for _ in range(self.lines.qsize())]
+
+    def last_lines(self) -> list[str]:
+        """All that is unread, once qemu has stopped."""
+        return list(iter(self.lines.get, None))
 
     def discard(self) -> None:
         """Call this only while the far end is silent."""

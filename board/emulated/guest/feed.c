@@ -1,6 +1,7 @@
-// feed DEVICE FOURCC WIDTH HEIGHT FRAME_FILE...: plays frames into a v4l2loopback device, once it has a reader.
+// feed DEVICE FOURCC WIDTH HEIGHT RATE TIMES FRAME_FILE...: plays frames into a v4l2loopback device, TIMES over.
 //
-// The frames are stamped as 30 a second, and sent as slowly as the guest needs.
+// It begins once the device has a reader. The frames are stamped as RATE a second, and sent as slowly as the guest
+// needs. Before it sends one, it prints how many that makes.
 
 #include <err.h>
 #include <fcntl.h>
@@ -15,7 +16,7 @@
 
 #define ASK(device, request, argument) (ioctl(device, request, argument) < 0 ? err(1, #request) : (void)0)
 
-enum { BUFFERS = 4, FRAMES_PER_S = 30, OUTPUT = V4L2_BUF_TYPE_VIDEO_OUTPUT };
+enum { BUFFERS = 4, POLL_US = 33333, OUTPUT = V4L2_BUF_TYPE_VIDEO_OUTPUT };
 // v4l2loopback's own event, whose payload starts with the number of readers that are streaming.
 enum { READERS_CHANGED = V4L2_EVENT_PRIVATE_START + 0x08E00001 };
 // Half of the silence that rallybox takes for a stalled camera.
@@ -39,7 +40,7 @@ static double idle_s(void) {
 static void wait_until_idle(void) {
     double before = idle_s();
     long deadline = now_us() + LONGEST_WAIT_US;
-    do usleep(1000000 / FRAMES_PER_S);
+    do usleep(POLL_US);
     while (idle_s() == before && now_us() < deadline);
 }
 
@@ -68,7 +69,9 @@ static void send_frame(int device, unsigned index, const char *path, long time_u
 }
 
 int main(int argc, char **argv) {
-    if (argc < 6 || strlen(argv[2]) != 4) errx(2, "usage: feed DEVICE FOURCC WIDTH HEIGHT FRAME_FILE...");
+    if (argc < 8 || strlen(argv[2]) != 4) errx(2, "usage: feed DEVICE FOURCC WIDTH HEIGHT RATE TIMES FRAME_FILE...");
+    int frames_per_s = atoi(argv[5]), times = atoi(argv[6]), file_count = argc - 7;
+    char **files = argv + 7;
     int device = open(argv[1], O_RDWR);
     if (device < 0) err(1, "%s", argv[1]);
 
@@ -81,8 +84,10 @@ int main(int argc, char **argv) {
 
     wait_for_reader(device);
     long first_us = now_us();
-    for (long number = 0; 5 + number < argc; number++) {
-        send_frame(device, number % buffers.count, argv[5 + number], first_us + number * 1000000 / FRAMES_PER_S);
+    for (long number = 0; number < times * file_count; number++) {
+        dprintf(STDOUT_FILENO, "frame %ld\n", number + 1);
+        long time_us = first_us + number * 1000000 / frames_per_s;
+        send_frame(device, number % buffers.count, files[number % file_count], time_us);
         wait_until_idle();
     }
     return 0;

@@ -9,10 +9,21 @@ from ..machine import Machine, boot
 
 
 @dataclass(frozen=True)
+class Outages:
+    """How the power is to be cut."""
+
+    count: int
+    file_system: str
+    seed: int
+
+
+@dataclass(frozen=True)
 class Bench:
     arm_binary: Path
+    host_binary: Path
     initrd: Path
     reference: Calls
+    outages: Outages
     logs: Path
 
     def boot(self, model: list[str]) -> AbstractContextManager[Machine]:

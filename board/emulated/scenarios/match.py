@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterator
 from itertools import pairwise
 
-from .. import pins
+from .. import loopback, pins
 from ..box import HEAL_S, START_S, UART, start
 from ..failure import expect
-from ..footage import FRAMES_PER_S, HEIGHT, RAW_FORMATS, WIDTH, analyze, expect_same_rallies, read_calls
-from ..machine import VIRT, Machine
+from ..footage import FRAMES_PER_S, RAW_FORMATS, analyze, expect_same_rallies, read_calls
+from ..machine import VIRT
 from ..parts import ARM_SYSROOT
 from ..protocol import Message
 from . import Bench
@@ -21,7 +21,7 @@ CORNER_TOLERANCE = 0.02
 
 def live_match(bench: Bench) -> Iterator[str]:
     with bench.boot(VIRT) as machine:
-        connect_camera(machine, "MJPG")
+        loopback.connect(machine, "MJPG")
         with start(machine, source="/dev/video0", port=UART, gpio=pins.LIGHTS + "button = false") as box:
             box.wait_for("STATE", "READY", START_S)
             machine.shell("wait $feeder")
@@ -51,7 +51,7 @@ def cut_rally(bench: Bench) -> Iterator[str]:
     with bench.boot(VIRT) as machine:
         machine.shell(f"rm $(ls /footage/MJPG/* | tail -n +{frames + 1})")
         machine.shell("truncate -s 2000 /footage/MJPG/00020; head -c 9000 /bin/busybox >/footage/MJPG/00025")
-        connect_camera(machine, "MJPG")
+        loopback.connect(machine, "MJPG")
         with start(machine, source="/dev/video0", port=UART, gpio=pins.LIGHTS + "button = false") as box:
             box.wait_for("STATE", "READY", START_S)
             machine.shell("wait $feeder")
@@ -83,7 +83,7 @@ def expect_light_to_follow_calls(timeline: list[bool | Message], rallies: int) -
 def raw_formats(bench: Bench) -> Iterator[str]:
     with bench.boot(VIRT) as machine:
         for fourcc in RAW_FORMATS:
-            connect_camera(machine, fourcc)
+            loopback.connect(machine, fourcc)
             with start(machine, source="/dev/video0", port=UART) as box:
                 box.wait_for("STATE", "READY", START_S)
                 machine.shell("wait $feeder")
@@ -100,10 +100,3 @@ def same_as_host(bench: Bench) -> Iterator[str]:
     # JSON rounds to milliseconds.
     expect_same_rallies(calls.rallies, bench.reference.rallies, 1 / FRAMES_PER_S + 0.001)
     yield "`analyze` on ARM gives the host's rallies to within a frame"
-
-
-def connect_camera(machine: Machine, fourcc: str) -> None:
-    machine.shell("modprobe v4l2loopback max_buffers=4")
-    machine.shell(f"feed /dev/video0 {fourcc} {WIDTH} {HEIGHT} /footage/{fourcc}/* & feeder=$!")
-    format_file = "/sys/class/video4linux/video0/format"
-    machine.wait_for("camera", lambda: fourcc in machine.shell(f"cat {format_file}"), 10)

@@ -1,0 +1,95 @@
+"""A board that can record: ffmpeg, a USB stick, and a way to bring the stick's files to the host."""
+
+import shutil
+import subprocess
+import tarfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from .footage import output_of
+from .machine import VIRT, Machine
+from .parts import FFMPEG_DISK
+
+MOUNT_POINT = "/media/stick"
+STORE = f"{MOUNT_POINT}/rallybox"
+DRAFT = ".rallybox-"
+SIZE = 128 << 20
+# Blocks and clusters are of the size that a stick of 32 GB has.
+MKFS = {
+    "ext4": ["mkfs.ext4", "-q", "-b", "4096", "-m", "0", "-E", "lazy_itable_init=0"],
+    "exfat": ["mkfs.exfat", "--cluster-size", "32K"],
+}
+MODULES = "virtio_blk crc32c_generic ext4 nls_utf8 exfat xhci_pci sd_mod"
+
+
+@dataclass(frozen=True)
+class Stick:
+    folder: Path
+    file_system: str
+
+    @property
+    def image(self) -> Path:
+        return self.folder / "stick.img"
+
+    @property
+    def hatch(self) -> Path:
+        """A second disk, to which the guest writes an archive for the host."""
+        return self.folder / "hatch.tar"
+
+    def format(self) -> None:
+        for disk in [self.image, self.hatch]:
+            with disk.open("wb") as file:
+                file.truncate(SIZE)
+        output_of(*MKFS[self.file_system], self.image)
+
+    def board(self, *, plugged_in: bool) -> list[str]:
+        # A write is in the image as soon as the guest makes it, so the host's own disk need not be waited for.
+        raw = "format=raw,cache=unsafe"
+        stick = ["-drive", f"if=none,id=image,file={self.image},{raw}", "-device", "usb-storage,id=stick,drive=image"]
+        return [
+            *VIRT,
+            *("-drive", f"if=virtio,file={FFMPEG_DISK},{raw},readonly=on"),
+            *("-drive", f"if=virtio,file={self.hatch},{raw}"),
+            *(stick if plugged_in else []),
+        ]
+
+    def plug_in(self, machine: Machine) -> None:
+        image = {"driver": "file", "node-name": "image", "filename": str(self.image), "cache": {"no-flush": True}}
+        machine.qmp("blockdev-add", **image)
+        machine.qmp("device_add", driver="usb-storage", id="stick", drive="image")
+
+    def mount(self, machine: Machine, options: str = "rw") -> None:
+        machine.wait_for("stick", lambda: "sd" in machine.shell("ls /sys/block"), 30)
+        machine.shell(f"mount -t {self.file_system} -o {options} /dev/sd? {MOUNT_POINT}")
+
+    def copy_store(self, machine: Machine, into: Path) -> Path:
+        machine.shell(f"tar c -C {MOUNT_POINT} . >/dev/vdb && sync /dev/vdb")
+        shutil.rmtree(into, ignore_errors=True)
+        with tarfile.open(self.hatch) as archive:
+            archive.extractall(into)
+        return into / Path(STORE).name
+
+
+def prepare(machine: Machine) -> None:
+    machine.shell(f"modprobe -a {MODULES} && modprobe usb_storage delay_use=0")
+    machine.shell(f"mkdir -p /usr {MOUNT_POINT} && mount -t ext4 -o ro /dev/vda /usr")
+
+
+def pull_out(machine: Machine) -> None:
+    machine.qmp("device_del", id="stick")
+    machine.wait_for("unplug", lambda: "sd" not in machine.shell("ls /sys/block"), 10)
+    machine.qmp("blockdev-del", **{"node-name": "image"})
+
+
+def slow_down(machine: Machine, writes_per_s: int) -> None:
+    unlimited = dict.fromkeys(["bps", "bps_rd", "bps_wr", "iops", "iops_rd"], 0)
+    machine.qmp("block_set_io_throttle", device="image", iops_wr=writes_per_s, **unlimited)
+
+
+def writes(machine: Machine) -> int:
+    (disk,) = (disk for disk in machine.qmp("query-blockstats") if disk["device"] == "image")
+    return int(disk["stats"]["wr_operations"])
+
+
+def copy_image(source: Path, copy: Path) -> None:
+    subprocess.run(["cp", "--sparse=always", source, copy], check=True)
