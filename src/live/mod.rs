@@ -228,7 +228,8 @@ impl<F: FnMut(&Event)> Live<F> {
             Command::Pause | Command::Resume => self.set_paused(command == Command::Pause),
             Command::New => {
                 self.driver.new_session();
-                self.recorder.iter().for_each(Recorder::new_session);
+                let ended = self.driver.pipeline().scene().players().sessions_ended();
+                self.recorder.iter_mut().for_each(|recorder| recorder.new_session(ended));
             }
             Command::Keep => {
                 let Some(keep) = self.signals.keeping() else { return false };

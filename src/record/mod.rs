@@ -84,12 +84,13 @@ impl Recorder {
 
     /// Begins a session if the pipeline's count of ended ones has changed.
     pub fn follow_sessions(&mut self, ended: u32) {
-        if std::mem::replace(&mut self.sessions_ended, ended) != ended {
-            self.new_session();
+        if self.sessions_ended != ended {
+            self.new_session(ended);
         }
     }
 
-    pub fn new_session(&self) {
+    pub fn new_session(&mut self, ended: u32) {
+        self.sessions_ended = ended;
         self.send(Message::Note(Note::NewSession));
     }
 

@@ -91,7 +91,9 @@ impl Catalogue {
 
     /// Notices what has been deleted by hand.
     pub fn look_again(&mut self, number: u32) -> Result<()> {
-        if self.sessions.get(&number).is_some_and(|session| !session.folder.join(journal::FILE).exists()) {
+        if let Some(session) = self.sessions.get(&number)
+            && !session.folder.join(journal::FILE).try_exists()?
+        {
             self.take(number);
         }
         let changed = self.change(number, |session| {

@@ -43,6 +43,8 @@ impl Root {
             // A missing parent is more likely a missing disk than a wish for new folders.
             fs::create_dir(path).context("cannot make the folder")?;
         }
+        // Found out now, a read-only disk is not read through again at every try.
+        rustix::fs::access(path, rustix::fs::Access::WRITE_OK).map_err(io::Error::from)?;
         // The lock is on the folder, so deleting a file cannot break it, and it goes with the process.
         let folder = File::open(path)?;
         match folder.try_lock() {
@@ -62,9 +64,9 @@ impl Root {
 
     /// Fails if the path now leads elsewhere, as it does when a stick is unmounted, or mounted over it.
     pub fn check(&self) -> Result<()> {
-        let (held, found) = (self.folder.metadata()?, fs::metadata(&self.path).ok());
-        let same = found.is_some_and(|found| (found.dev(), found.ino()) == (held.dev(), held.ino()));
-        ensure!(same && self.path.join(MARKER).exists(), "files were removed");
+        ensure!(self.path.join(MARKER).try_exists()?, "files were removed");
+        let (held, found) = (self.folder.metadata()?, fs::metadata(&self.path)?);
+        ensure!((found.dev(), found.ino()) == (held.dev(), held.ino()), "files were removed");
         Ok(())
     }
 }

@@ -87,7 +87,7 @@ impl Store {
         let record = segment::record(gop);
         open.file.write_all(&record)?;
         open.file.sync_data()?;
-        ensure!(open.path.exists(), "files were removed");
+        ensure!(open.path.try_exists()?, "files were removed");
         open.facts.bytes += record.len() as u64;
         let (start, facts) = (open.start, open.facts);
         (active.segment, active.written, active.flowing) = (Some(open), gop.span.end, true);
@@ -98,7 +98,7 @@ impl Store {
 impl OpenSegment {
     fn create(path: PathBuf, start: Millis, blind: bool) -> Result<Self> {
         let (folder, session) = path.parent().zip(path.ancestors().nth(2)).context("a segment has no folder")?;
-        ensure!(session.exists(), "files were removed");
+        ensure!(session.try_exists()?, "files were removed");
         if !folder.exists() {
             fs::create_dir(folder)?;
             sync_folder(folder)?;

@@ -91,7 +91,7 @@ impl Store {
             let waiting = session
                 .rallies
                 .iter()
-                .filter(|(rally, facts)| facts.clip.is_none() && !failed.contains(&(number, **rally)));
+                .filter(|(rally, facts)| facts.clip.is_none() && (facts.kept || !failed.contains(&(number, **rally))));
             let next =
                 flowing.filter(|(active, _)| *active == number).map(|(_, written)| written.saturating_sub(PRE_ROLL_MS));
             waiting.map(|(_, rally)| rally.start - BEFORE_MS).chain(next).min().unwrap_or(Millis::MAX)
