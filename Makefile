@@ -34,7 +34,7 @@ $(LINTERS)/installed: scripts/linters.txt
 	touch $@
 
 bench: build
-	cargo bench --locked --bench frame --bench latency --bench store
+	cargo bench --locked --bench frame --bench latency --bench store --bench pauses
 
 arm:
 	board/cross-build

@@ -4,7 +4,7 @@ use std::hint::black_box;
 use std::process::Command;
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
-use rallybox::ball::Motion;
+use rallybox::ball::{Motion, Step};
 use rallybox::capture::camera::{Converter, Encoding, Layout, Rotation};
 use rallybox::capture::{Frame, LARGEST, SharedFrame};
 use rallybox::event::Events;
@@ -26,7 +26,9 @@ fn pixel_loops(criterion: &mut Criterion) {
     group.throughput(Throughput::Elements(LARGEST.area() as u64));
     let mut motion = Motion::new(LARGEST);
     group.bench_function("difference", |bencher| {
-        bencher.iter(|| motion.measure([0, 1, 2].map(|index| frames[index].luma()), black_box(LARGEST.rect())))
+        bencher.iter(|| {
+            motion.measure([0, 1, 2].map(|index| frames[index].luma()), [Step::NONE; 2], black_box(LARGEST.rect()))
+        })
     });
 
     let (mut converter, mut frame) = (Converter::default(), Frame::new(LARGEST));

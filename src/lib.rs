@@ -11,7 +11,7 @@
 //!
 //! [`pipeline`] holds steps 2 to 4 and knows no thread, clock or device; [`driver`] gives it its thread, and [`live`]
 //! joins it to a camera, the signals and the recorder.
-//! [`cut`] makes videos for players from a store or a file.
+//! [`cut`] makes videos for players from a store or a file, and [`eval`] measures the calls against labels.
 //! [`sim`] plays and films matches for the demo, the tests and training.
 
 pub mod ball;
@@ -21,6 +21,7 @@ pub mod cli;
 pub mod config;
 pub mod cut;
 pub mod driver;
+pub mod eval;
 pub mod event;
 pub mod ffmpeg;
 pub mod geometry;

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::{Add, Sub};
 
+use anyhow::{Context, Result};
 use serde::{Serialize, Serializer};
 
 /// Whole microseconds, so that precision does not wear off in a run of days.
@@ -67,6 +68,18 @@ impl fmt::Display for MediaTime {
     }
 }
 
+/// Seconds, `m:ss` or `h:mm:ss` from the start, with a decimal point or comma, as milliseconds.
+pub fn parse_offset(text: &str) -> Result<i64> {
+    let parts: Option<Vec<f64>> = text.trim().split(':').map(|part| part.replace(',', ".").parse().ok()).collect();
+    let parts = parts.filter(|parts| {
+        parts.len() <= 3
+            && parts.iter().all(|part| (0.0..1e7).contains(part))
+            && parts[1..].iter().all(|part| *part < 60.0)
+    });
+    let parts = parts.with_context(|| format!("{text:?} is not a time from the start, such as 90, 1:30 or 1:02:30"))?;
+    Ok((1e3 * parts.iter().fold(0.0, |sum, part| 60.0 * sum + part)).round() as i64)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -75,6 +88,12 @@ mod tests {
     fn rounding_carries_into_minutes_and_hours() {
         let shown = [7.24, 59.96, 3599.99, 7267.3].map(|seconds| MediaTime::from_secs(seconds).to_string());
         assert_eq!(shown, ["0:07.2", "1:00.0", "1:00:00.0", "2:01:07.3"]);
+    }
+
+    #[test]
+    fn offsets_are_seconds_or_as_a_player_shows_them() {
+        let read = ["90", "1:30", "0:01:30", "1:30,5", "1:75", "-3", "nan", ""].map(|text| parse_offset(text).ok());
+        assert_eq!(read, [Some(90_000), Some(90_000), Some(90_000), Some(90_500), None, None, None, None]);
     }
 
     #[test]

@@ -24,6 +24,8 @@ struct Sensor {
     miss_chance: f32,
     /// Bright banners and the like, against which a ball does not show.
     blind: Vec<Rect>,
+    /// Somebody who walks to and fro before the lens: their width, and the seconds that a crossing takes.
+    walker: Option<(f32, f32)>,
     /// How much the classifier doubts real balls here.
     doubt: f32,
     clutter_chance: f32,
@@ -36,7 +38,9 @@ struct Sensor {
 
 pub fn export(seed: u64, folder: &Path) -> Result<()> {
     let mut dice = Dice::new(FIRST_SEED + seed);
-    let play = Match::new(Style::random(&mut dice), 8, &mut dice);
+    let style = Style::random(&mut dice);
+    let play =
+        if dice.chance(0.12) { Match::without_points(style, 70.0, &mut dice) } else { Match::new(style, 8, &mut dice) };
     let hall = Hall::new(play, Viewpoint::random(&mut dice), SIZE, &mut dice);
     let hall = if dice.chance(0.25) { hall.with_next_table(&mut dice) } else { hall };
     let error_px = dice.within(0.5..6.0);
@@ -88,6 +92,7 @@ impl Sensor {
         });
         Self {
             blind: blind.collect(),
+            walker: dice.chance(0.15).then(|| (dice.within(80.0..220.0), dice.within(3.0..12.0))),
             interval_s: 1.0 / dice.pick(&[30.0, 30.0, 30.0, 25.0, 25.0, 25.0, 24.0, 15.0]),
             source_interval_s: dice.pick(&[0.002, 0.002, 0.02]),
             miss_chance: dice.pick(&[0.01, 0.03, 0.06, 0.12, 0.3]),
@@ -112,7 +117,14 @@ impl Sensor {
             let (centre, diameter_px) = (hall.camera.project(ball), BALL_DIAMETER_M * hall.camera.px_per_m(ball));
             let step_balls =
                 earlier.map_or(1.0, |earlier| (hall.camera.project(earlier) - centre).norm() / diameter_px);
-            if !self.missing && step_balls > self.dice.within(0.1..0.7) && !self.hidden(hall, people, ball) {
+            let walked_over = self.walker.is_some_and(|(width, crossing_s)| {
+                (centre.x - SIZE.width as f32 * (time_s / crossing_s * 1.57).sin().abs()).abs() < width / 2.0
+            });
+            if !self.missing
+                && !walked_over
+                && step_balls > self.dice.within(0.1..0.7)
+                && !self.hidden(hall, people, ball)
+            {
                 let chance = (-self.doubt * self.dice.spread(1.0).powi(2) * (1.0 + 0.7 / step_balls)).exp();
                 spots.push(self.spot(centre, diameter_px.powi(2) * (0.7 + 0.15 * step_balls), chance));
             }

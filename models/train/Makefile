@@ -1,24 +1,30 @@
 # Trains every model, in the environment of environment.yml. README.md explains the steps.
 export WORK ?= $(abspath ../../target/train)
+# STEPS="--steps 5" tries the whole chain without training much.
 EXPORTER := ../../target/release/examples/training_data
 
-.PHONY: install folds
+.PHONY: install folds compare
 .SECONDARY:
 
 # The shipped models, which have seen every fold.
 install: $(WORK)/all/rally.onnx
 	cp $(WORK)/all/*.onnx ..
 
-# For measuring. Fold 1 is left out of every model; folds 2 and 3 of all but the scene model, which takes longest.
+# For measuring: a set of models without each fold.
 folds: $(foreach fold,1 2 3,$(WORK)/fold$(fold)/rally.onnx)
+
+# The rally paper's comparisons.
+compare: folds $(foreach fold,1 2 3,$(WORK)/fold$(fold)/munit.pt)
+	cargo build --release --locked
+	python compare.py
 
 leave_out = $(if $(filter fold%,$*),--leave-out $(*:fold%=%))
 
 $(EXPORTER):
 	cargo build --release --locked --example training_data
 
-$(WORK)/pictures.jsonl:
-	python teach.py
+$(WORK)/pictures.jsonl $(WORK)/hall_pictures.jsonl:
+	python teach.py $(basename $(@F))
 
 $(WORK)/simulated.jsonl: | $(EXPORTER)
 	$(EXPORTER) pictures 600 $(WORK)
@@ -27,18 +33,25 @@ $(WORK)/matches: | $(EXPORTER)
 	mkdir -p $@
 	$(EXPORTER) matches 2500 $@
 
-# elsewhere/ is a folder of photographs that you supply.
-$(WORK)/fold1/scene.onnx: $(WORK)/pictures.jsonl $(WORK)/simulated.jsonl $(WORK)/elsewhere
-	python train_scene.py --leave-out 1
+# elsewhere/ and halls/ are folders of photographs that you supply. Folds 2 and 3 share the long first stage.
+$(WORK)/without1/scene.pt $(WORK)/without23/scene.pt &: $(addprefix $(WORK)/,pictures.jsonl hall_pictures.jsonl simulated.jsonl elsewhere)
+	python train_scene.py --first-stage-without 1 $(STEPS)
+	python train_scene.py --first-stage-without 2 3 $(STEPS)
+
+$(WORK)/fold1/scene.onnx: $(WORK)/without1/scene.pt
+	python train_scene.py --leave-out 1 --start-from $< --steps 3000 $(STEPS)
+
+$(WORK)/fold2/scene.onnx $(WORK)/fold3/scene.onnx: $(WORK)/%/scene.onnx: $(WORK)/without23/scene.pt
+	python train_scene.py $(leave_out) --start-from $< --steps 3000 $(STEPS)
 
 $(WORK)/all/scene.onnx: $(WORK)/fold1/scene.onnx
-	python train_scene.py --start-from $(WORK)/fold1/scene.pt --steps 4000
+	python train_scene.py --start-from $(WORK)/fold1/scene.pt --steps 1500 $(STEPS)
 
-$(WORK)/fold2/scene.onnx $(WORK)/fold3/scene.onnx: $(WORK)/all/scene.onnx
-	install -D -m 644 $< $@
+$(WORK)/%/munit.pt: $(WORK)/pictures.jsonl
+	python train_munit.py $(leave_out) $(STEPS)
 
 $(WORK)/%/appearance.onnx: $(WORK)/pictures.jsonl
-	python train_appearance.py $(leave_out)
+	python train_appearance.py $(leave_out) $(STEPS)
 
 $(WORK)/boot/clips: $(WORK)/fold1/scene.onnx $(WORK)/fold1/appearance.onnx | $(EXPORTER)
 	install -D -m 644 -t $(@D) $^
@@ -46,14 +59,15 @@ $(WORK)/boot/clips: $(WORK)/fold1/scene.onnx $(WORK)/fold1/appearance.onnx | $(E
 	python export_clips.py $(@D) --patches
 
 $(WORK)/%/ball.onnx: $(WORK)/boot/clips
-	python train_ball.py $(leave_out) $(WORK)/boot
+	python train_ball.py $(leave_out) $(STEPS) $(WORK)/boot
 
-$(WORK)/features/clips: $(WORK)/fold1/ball.onnx
-	install -D -m 644 -t $(@D) $(WORK)/boot/*.onnx
-	cp $< $(@D)
-	python export_clips.py $(@D)
+# Each clip is seen by the models that left it out, so that the LSTM learns from the errors of a new hall.
+$(WORK)/features/clips: $(foreach fold,1 2 3,$(foreach model,scene appearance ball,$(WORK)/fold$(fold)/$(model).onnx))
+	mkdir -p $(@D)
+	for fold in 1 2 3; do cp $(WORK)/boot/rally.onnx $(WORK)/fold$$fold/; done
+	python export_clips.py $(@D) --by-fold
 
 $(WORK)/%/rally.onnx: $(WORK)/features/clips $(WORK)/matches $(WORK)/%/scene.onnx $(WORK)/%/appearance.onnx $(WORK)/%/ball.onnx
-	python train_rally.py $(leave_out) $(WORK)/features
+	python train_rally.py $(leave_out) $(STEPS) $(WORK)/features
 
 .DELETE_ON_ERROR:

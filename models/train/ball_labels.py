@@ -46,6 +46,13 @@ def is_ball(flight: np.ndarray, rallies: list[Rally]) -> bool:
     )
 
 
+def strolls(flight: np.ndarray) -> bool:
+    """Slow and level, as a collar or a shoe moves and a ball in the air cannot."""
+    across, upward = np.ptp(flight[:, PIXEL], axis=0) / flight[0, PX_PER_M]
+    duration = flight[-1, TIME] - flight[0, TIME]
+    return bool(across / duration < 1.8 and upward / duration < 0.35)
+
+
 def labelled(path: Path, rallies: list[Rally], stretch: float) -> tuple[np.ndarray, np.ndarray]:
     """Patches of balls and of other things."""
     rows = np.fromfile(path, np.float32).reshape(-1, HEADER + PATCH_VALUES)
@@ -57,11 +64,11 @@ def labelled(path: Path, rallies: list[Rally], stretch: float) -> tuple[np.ndarr
     frames = np.split(np.arange(len(rows)), np.flatnonzero(np.diff(time)) + 1)
     ball, maybe_ball = np.zeros(len(rows), bool), np.zeros(len(rows), bool)
     for chain in chains(frames, metres):
-        maybe_ball[chain] |= isolation[chain].mean() > 0.9
+        maybe_ball[chain] |= isolation[chain].mean() > 0.9 and not strolls(rows[chain])
         if in_play[chain[0]] and not ball[chain].all() and is_ball(rows[chain], rallies):
             ball[chain] = True
     # There is one ball. Beside a sure one all else is something else, unless it is a piece of the same streak.
-    other = ~in_play & ~maybe_ball & (np.arange(len(rows)) % 3 == 0)
+    other = ~in_play & ~maybe_ball & (np.arange(len(rows)) % 2 == 0)
     for frame in frames:
         found = frame[ball[frame]]
         if len(found) == 1:

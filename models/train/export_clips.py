@@ -6,7 +6,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from footage import ROOT, WORK, clip_path, labels
+from footage import ROOT, WORK, clip_path, labels, run_name
 
 EXPORTER = ROOT / "target" / "release" / "examples" / "training_data"
 
@@ -15,13 +15,25 @@ EXPORTER = ROOT / "target" / "release" / "examples" / "training_data"
 class Variant:
     filters: str
     stretch: float = 1.0  # of time
+    every: int = 1  # of the trimmed points, which are many and alike, it takes one in this many
 
 
 VARIANTS = {
     "plain": Variant(""),
     "mirrored": Variant("hflip,setpts=1.2*PTS,fps=25,scale=960:-2,hue=h=120,eq=gamma=1.25", 1.2),
     "poor": Variant("tmix=2,fps=20,scale=704:-2,hue=h=-80:s=0.7,eq=contrast=0.65,noise=alls=6:allf=t"),
+    # Shaken before it is shrunk, so that it moves by fractions of a pixel, as a real mount does.
+    "dark": Variant(
+        "crop=iw-24:ih-24:12+4*sin(9*t):12+3*sin(15*t),fps=30,tmix=2,fps=15,scale=960:-2,"
+        "lutyuv=y=16+(val-16)*0.42,noise=alls=7:allf=t",
+        every=4,
+    ),
 }
+
+
+def variants_of(name: str) -> dict[str, Variant]:
+    number = int(name[-2:]) if name.startswith("lyon") else 0
+    return {variant: how for variant, how in VARIANTS.items() if number % how.every == 0}
 
 
 def video(name: str, variant: str) -> Path:
@@ -43,12 +55,16 @@ def video(name: str, variant: str) -> Path:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", type=Path, help="the folder of models to run; the results go into it")
+    parser.add_argument("--by-fold", action="store_true", help="run instead the models that have not seen the clip")
     parser.add_argument("--patches", action="store_true", help="also keep the ball classifier's patches")
     parser.add_argument("--variants", nargs="+", choices=VARIANTS, default=list(VARIANTS))
     chosen = parser.parse_args()
     (chosen.models / "clips").mkdir(exist_ok=True)
     for variant in chosen.variants:
-        for name in labels():
+        for name, label in labels().items():
+            if variant not in variants_of(name):
+                continue
+            models = WORK / run_name(label["fold"]) if chosen.by_fold else chosen.models
             outputs = [
                 chosen.models / "clips" / f"{name}.{variant}.{kind}"
                 for kind in ["features", "patches"][: 1 + chosen.patches]
@@ -56,7 +72,7 @@ def main() -> None:
             subprocess.run(
                 [EXPORTER, "clip", video(name, variant), *outputs],
                 check=True,
-                env=os.environ | {"RALLYBOX_MODELS": str(chosen.models)},
+                env=os.environ | {"RALLYBOX_MODELS": str(models)},
             )
 
 

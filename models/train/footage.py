@@ -1,5 +1,6 @@
 """Where the labelled footage and the working files are."""
 
+import functools
 import json
 import os
 from pathlib import Path
@@ -9,9 +10,12 @@ ROOT = Path(__file__).resolve().parents[2]
 FOOTAGE = Path(os.environ.get("FOOTAGE", ROOT.parent / "shared" / "footage"))
 WORK = Path(os.environ.get("WORK", ROOT / "target" / "train"))
 
+FOLDS = (1, 2, 3)
+
 Label = dict[str, Any]
 
 
+@functools.cache
 def labels() -> dict[str, Label]:
     found: dict[str, Label] = json.loads((FOOTAGE / "labels.json").read_text())
     return found

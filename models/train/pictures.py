@@ -1,6 +1,7 @@
 """Training pictures with their tables and people, and the changes of appearance made to them."""
 
 import json
+from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,18 +24,17 @@ class Picture:
     people_known: bool = True
 
 
-def load(index: Path, left_out: int | None) -> list[Picture]:
+def load(index: Path, left_out: Container[int | None] = ()) -> list[Picture]:
     found = []
     for entry in map(json.loads, index.read_text().splitlines()):
-        if entry["fold"] == left_out:
+        if entry["fold"] in left_out:
             continue
         pixels = np.asarray(cv2.imread(str(WORK / entry["file"])))
         height, width = pixels.shape[:2]
         tables = entry["tables"] and [np.array(quad) * (width, height) for quad in entry["tables"]]
         people = np.array(entry["people"]).reshape(-1, 5) * (width, height, width, height, 1)
-        found.append(
-            Picture(pixels, tables, entry["camera"] is not None, people, entry["camera"], entry["clip"], entry["fold"])
-        )
+        ends_known = entry["camera"] is not None or entry["fold"] > 0
+        found.append(Picture(pixels, tables, ends_known, people, entry["camera"], entry["clip"], entry["fold"]))
     return found
 
 

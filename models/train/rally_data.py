@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from export_clips import VARIANTS
+from export_clips import variants_of
 from footage import WORK, labels
 from rally_labels import Rally, rallies_of
 from rally_net import BALL, CAMERA, FEATURES, IDLE, OVER, PLAYER, PLAYING
@@ -13,6 +13,8 @@ from stand_in_players import BEFORE, StandIns
 
 STEP_S = 1 / 15
 STEPS = 210
+WINDOW = 120  # the paper's samples reach 4 s to either side
+NEGATIVES = 5  # for each positive, as in the paper
 OVER_FOR_S = 1.5
 OLDEST_S = 2.0  # the age of a start matters only when it is called
 UNKNOWN = -100
@@ -26,7 +28,9 @@ STATE, SINCE_START, SINCE_END = FEATURES, FEATURES + 1, FEATURES + 2
 @dataclass
 class Recording:
     steps: np.ndarray  # features, then the state and the two ages; an age is NaN where it is not known
-    name: str = ""
+    name: str
+    first_s: float
+    stretch: float
 
 
 def recording(
@@ -61,18 +65,49 @@ def simulated() -> list[np.ndarray]:
     ]
 
 
-def real(source: Path, folds: set[int]) -> list[Recording]:
+def real(source: Path, folds: set[int], only: str | None = None) -> list[Recording]:
     found = []
     for name, label in labels().items():
         if label["fold"] in folds and (rallies := rallies_of(name, label)) is not None:
-            for variant, how in VARIANTS.items():
-                steps = recording(
-                    source / "clips" / f"{name}.{variant}.features", rallies, how.stretch, label.get("ignore_s")
-                )
+            for variant, how in variants_of(name).items():
+                path = source / "clips" / f"{name}.{variant}.features"
+                steps = recording(path, rallies, how.stretch, label.get("ignore_s"))
                 # A clip in which the table was mostly not found has gaps.
-                if len(steps) * STEP_S > 0.8 * label["duration_s"] * how.stretch:
-                    found.append(Recording(steps, name))
+                if only in (None, variant) and len(steps) * STEP_S > 0.8 * label["duration_s"] * how.stretch:
+                    found.append(Recording(steps, name, float(np.fromfile(path, np.float32, 1)[0]), how.stretch))
     return found
+
+
+class Anchors:
+    """The paper's samples: a positive lies round a rally's start, and a negative round an end or in a pause."""
+
+    def __init__(self, clips: list[Recording]) -> None:
+        self.starts: list[tuple[int, int]] = []
+        self.ends: list[tuple[int, int]] = []
+        self.pauses: list[tuple[int, int]] = []
+        for index, clip in enumerate(clips):
+            edges = np.diff((~np.isnan(clip.steps[:, SINCE_START])).astype(int), prepend=0)
+            # The trimmed points are many and have no pauses; the whole clips are few and do.
+            copies = 1 if clip.name.startswith("lyon") else 4
+            self.starts += [(index, int(step)) for step in np.flatnonzero(edges > 0)] * copies
+            self.ends += [(index, int(step)) for step in np.flatnonzero(edges < 0)] * copies
+            self.pauses += [(index, int(step)) for step in np.flatnonzero(clip.steps[:, STATE] == IDLE)]
+
+    def draw(self, rng: np.random.Generator) -> tuple[int, int]:
+        """A clip, and the step at which the sample begins."""
+        kind = self.starts if rng.integers(1 + NEGATIVES) == 0 else self.ends if rng.random() < 0.5 else self.pauses
+        index, step = kind[rng.integers(len(kind))]
+        return index, max(0, step - int(rng.integers(WINDOW // 4, 3 * WINDOW // 4)))
+
+
+def ball_free(clip: Recording) -> np.ndarray:
+    """The steps of pauses that are far from any rally and any labelled pass, whose flights are nearly all false."""
+    label, free = labels()[clip.name], clip.steps[:, STATE] == IDLE
+    time = (clip.first_s + np.arange(len(free)) * STEP_S) / clip.stretch
+    busy = [(rally.start_s - 2, rally.end_s + 3) for rally in rallies_of(clip.name, label) or []]
+    for begin, end in busy + label.get("passes_s", []):
+        free &= (time < begin - 0.5) | (time > end + 1)
+    return np.asarray(free)
 
 
 def ball_view(steps: np.ndarray) -> np.ndarray:
@@ -113,7 +148,7 @@ def disturb(steps: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 
 def add_clutter(steps: np.ndarray, clutter: np.ndarray) -> None:
-    """Lets real weak spots compete for the two places, as they would in the pipeline."""
+    """Lets real false spots compete for the two places, as they would in the pipeline."""
     spots = np.concatenate([ball_view(steps), clutter], 1)
     best = np.argsort(-spots[..., EVIDENCE], axis=1)[:, :2, None]
     ball_view(steps)[:] = np.take_along_axis(spots, best, 1)
@@ -122,11 +157,12 @@ def add_clutter(steps: np.ndarray, clutter: np.ndarray) -> None:
 class Stretches:
     def __init__(self, matches: list[np.ndarray], clips: list[Recording]) -> None:
         self.rng, self.matches, self.clips = np.random.default_rng(0), matches, clips
-        # The trimmed points are many and have no pauses; the whole clips are few and do.
-        weights = np.array([1 if clip.name.startswith("lyon") else 4 for clip in clips])
-        self.shares = weights / max(weights.sum(), 1)
+        self.anchors = Anchors(clips)
         idle = [ball_view(clip.steps[clip.steps[:, STATE] == IDLE]) for clip in clips]
         pauses = np.concatenate([np.zeros((STEPS + 1, 2, BALL), np.float32), *idle])
+        self.ball_free = np.concatenate(
+            [pauses[: STEPS + 1], *(ball_view(clip.steps[ball_free(clip)]) for clip in clips)]
+        )
         in_play = [~np.isnan(clip.steps[:, SINCE_START]) for clip in clips]
         self.stand_ins = StandIns([player_view(clip.steps) for clip in clips], in_play) if clips else None
         self.clutter = pauses * (pauses[..., EVIDENCE, None] < WEAK)
@@ -142,19 +178,12 @@ class Stretches:
         return self.finish(disturb(steps, self.rng), 0.6)
 
     def real(self) -> np.ndarray:
-        """Clips end to end, each entered at a random moment, so that the time watched says nothing of what comes."""
+        """One of the paper's samples, then more clips from within their pauses, so that time says nothing of play."""
         parts: list[np.ndarray] = []
         while sum(map(len, parts)) < STEPS:
-            clip = self.clips[self.rng.choice(len(self.clips), p=self.shares)].steps
-            idle = np.flatnonzero(clip[:, STATE] == IDLE)
-            if parts and not len(idle):
-                continue
-            first = (
-                self.rng.choice(idle)
-                if parts or (len(idle) and self.rng.random() < 0.6)
-                else self.rng.integers(len(clip))
-            )
-            part = disturb(clip[first if parts or self.rng.random() < 0.7 else 0 :], self.rng)
+            pauses = self.anchors.pauses
+            index, first = pauses[self.rng.integers(len(pauses))] if parts else self.anchors.draw(self.rng)
+            part = disturb(self.clips[index].steps[first : first + STEPS], self.rng)
             if parts and parts[-1][-1, STATE] != IDLE:
                 part[:20, STATE] = np.where(part[:20, STATE] == PLAYING, PLAYING, UNKNOWN)
             parts.append(part)
@@ -162,9 +191,11 @@ class Stretches:
 
     def finish(self, steps: np.ndarray, clutter_chance: float) -> np.ndarray:
         if self.rng.random() < clutter_chance:
-            first = self.rng.integers(len(self.clutter) - STEPS)
-            clutter = self.clutter[first : first + STEPS].copy()
+            source = self.clutter if self.rng.random() < 0.5 else self.ball_free
+            first = self.rng.integers(len(source) - STEPS)
+            clutter = source[first : first + STEPS].copy()
             clutter[..., [1, 4]] *= self.rng.choice([-1, 1])
+            clutter[..., [2, 5]] *= self.rng.choice([-1, 1])
             add_clutter(steps, clutter)
         begin_watching(steps)
         return steps

@@ -10,9 +10,9 @@ IDLE, PLAYING, OVER = range(3)
 
 
 class RallyNet(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, features: int = FEATURES) -> None:
         super().__init__()
-        self.read = nn.Sequential(nn.Linear(FEATURES, 96), nn.ReLU(), nn.Linear(96, HIDDEN), nn.ReLU())
+        self.read = nn.Sequential(nn.Linear(features, 96), nn.ReLU(), nn.Linear(96, HIDDEN), nn.ReLU())
         self.lstm = nn.LSTM(HIDDEN, HIDDEN, LAYERS, batch_first=True)
         self.tell = nn.Linear(HIDDEN, 5)
         for layer in range(LAYERS):

@@ -11,6 +11,8 @@ from pictures import SURE, Picture, degrade, load, random_colour_matrix, to_yuv,
 from scene_net import HEIGHT, PEOPLE_STRIDE, TABLE_STRIDE, WIDTH
 
 SHORTEST_PERSON = 16  # pixels
+CLOSE_UP_SHARE, GREATEST_STRETCH = 0.22, 2.5
+DIET = {"clip": 0.3, "still": 0.12, "hall": 0.27, "elsewhere": 0.08, "drawn": 0.17, "simulated": 0.06}
 UNIT_TABLE = np.array([[-1, -1], [-1, 1], [1, 1], [1, -1]], np.float32)
 
 
@@ -26,6 +28,15 @@ def moved(points: np.ndarray, homography: np.ndarray) -> np.ndarray:
     return np.asarray(mapped[..., :2] / mapped[..., 2:])
 
 
+def round_table(table: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """The centre and half size of a view like the box's close-up, which stretches a thin table upward."""
+    low, high = table.min(0), table.max(0)
+    width, height = (high - low) / (0.65, 0.4) * np.exp(rng.normal(0, 0.17, 2))
+    width = max(width, height * WIDTH / HEIGHT)
+    half = np.array([width, max(height, width * HEIGHT / WIDTH / GREATEST_STRETCH)]) / 2
+    return (low + high) / 2 + half * rng.normal(0, 0.12, 2), half
+
+
 def reframe(picture: Picture, rng: np.random.Generator, strength: float) -> Picture:
     """A random crop, tilt and mirror image, at the network's size."""
     height, width = picture.pixels.shape[:2]
@@ -35,6 +46,9 @@ def reframe(picture: Picture, rng: np.random.Generator, strength: float) -> Pict
     if rng.random() < 0.08 * strength:  # a close look at walls, barriers or floor
         half, centre = half * 0.55, rng.uniform(0.15, 0.85, 2) * (width, height)
     angle = rng.normal(0, 0.05) * strength
+    if close_up := bool(picture.tables and rng.random() < CLOSE_UP_SHARE):
+        centre, half = round_table(np.array(picture.tables)[0], rng)
+        angle *= 0.4
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
     window = centre + ((UNIT_TABLE + rng.normal(0, 0.05, (4, 2)) * strength) * half) @ turn
     target = (UNIT_TABLE * (rng.choice([-1, 1]), 1) + 1) * (WIDTH / 2, HEIGHT / 2)
@@ -55,6 +69,8 @@ def reframe(picture: Picture, rng: np.random.Generator, strength: float) -> Pict
     clear = (shown > 0.35) & (boxes[:, 3] - boxes[:, 1] > SHORTEST_PERSON)
     people = np.column_stack([boxes, np.where(clear, score, SURE / 2)])[shown > 0]
     tables = picture.tables and [moved(quad, homography) for quad in picture.tables]
+    if close_up:  # nobody is looked for in these
+        return replace(picture, pixels=pixels, tables=tables, people=people[:0], people_known=False)
     return replace(picture, pixels=pixels, tables=tables, people=people)
 
 
@@ -73,7 +89,8 @@ def table_maps(picture: Picture) -> np.ndarray:
     maps[3], maps[4] = (1, 1) if picture.ends_known else (0.6, 0.3)
     if picture.ends_known and picture.tables:
         to_unit = cv2.getPerspectiveTransform(picture.tables[0].astype(np.float32), UNIT_TABLE)
-        maps[2], maps[5] = np.minimum(np.abs(moved(TABLE_CELLS, to_unit)[..., 0]), 1), maps[0]
+        on_table = np.abs(moved(TABLE_CELLS, to_unit))
+        maps[2], maps[5] = np.minimum(on_table[..., 0], 1), maps[0] * (on_table.max(2) < 1.3)
     return maps
 
 
@@ -100,23 +117,24 @@ def people_maps(picture: Picture) -> np.ndarray:
 
 
 class SceneSamples:
-    def __init__(self, left_out: int | None, seed: int) -> None:
+    def __init__(self, left_out: list[int | None], seed: int) -> None:
         self.rng = np.random.default_rng(seed)
         real = load(WORK / "pictures.jsonl", left_out)
         self.stills = [picture for picture in real if picture.camera is None]
-        self.backgrounds = [picture for picture in real if picture.tables == []]
+        self.halls = load(WORK / "hall_pictures.jsonl", left_out)
+        self.backgrounds = [picture for picture in real + self.halls if picture.tables == []]
         self.backgrounds += without_tables(WORK / "elsewhere")
         cameras = sorted({picture.camera for picture in real if picture.camera})
         self.cameras = [[picture for picture in real if picture.camera == camera] for camera in cameras]
         self.cutouts = cut_players(real)
-        self.simulated = load(WORK / "simulated.jsonl", None)
+        self.simulated = load(WORK / "simulated.jsonl")
 
     def pick(self, pictures: list[Picture]) -> Picture:
         return pictures[self.rng.integers(len(pictures))]
 
     def sample(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         rng = self.rng
-        source = rng.choice(["clip", "still", "elsewhere", "drawn", "simulated"], p=[0.4, 0.2, 0.1, 0.24, 0.06])
+        source = rng.choice(list(DIET), p=list(DIET.values()))
         if source == "drawn":
             picture = reframe(drawn_scene(self.pick(self.backgrounds), self.cutouts, rng), rng, 0.3)
         elif source == "elsewhere":
@@ -124,7 +142,9 @@ class SceneSamples:
         elif source == "simulated":
             picture = reframe(self.pick(self.simulated), rng, 0.6)
         else:
-            pictures = self.stills if source == "still" else self.cameras[rng.integers(len(self.cameras))]
+            pictures = {"still": self.stills, "hall": self.halls}.get(source) or self.cameras[
+                rng.integers(len(self.cameras))
+            ]
             picture = reframe(self.pick(pictures), rng, 1.0)
             for _ in range(rng.choice([0, 0, 1, 2, 3])):
                 feet = rng.uniform((0, 0.35 * HEIGHT), (WIDTH, 1.1 * HEIGHT))

@@ -1,7 +1,9 @@
 """Sample pictures from the footage and have DETR box the people in them."""
 
+import argparse
 import json
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -33,7 +35,7 @@ def clip_pictures(name: str, label: Label) -> Iterator[np.ndarray]:
         index += 1
 
 
-def pictures() -> Iterator[tuple[np.ndarray, dict[str, Any]]]:
+def footage_pictures() -> Iterator[tuple[np.ndarray, dict[str, Any]]]:
     clips = labels()
     tables = {camera_of(name): [label["table"]] for name, label in clips.items() if "table" in label}
     for name, label in clips.items():
@@ -44,6 +46,13 @@ def pictures() -> Iterator[tuple[np.ndarray, dict[str, Any]]]:
         # The stills were stretched to squares; most were 16:9 or 4:3.
         picture = shrink(np.asarray(cv2.imread(str(FOOTAGE / "stills" / name))), 1.6)
         yield picture, {"clip": None, "camera": None, "fold": 0, "tables": outlines}
+
+
+def hall_pictures() -> Iterator[tuple[np.ndarray, dict[str, Any]]]:
+    for entry in map(json.loads, Path(__file__).with_name("halls.jsonl").read_text().splitlines()):
+        picture = np.asarray(cv2.imread(str(WORK / "halls" / entry["file"])))
+        facts = {"clip": None, "camera": None, "fold": entry["fold"], "tables": entry["tables"]}
+        yield shrink(picture, picture.shape[1] / picture.shape[0]), facts
 
 
 @torch.inference_mode()
@@ -59,11 +68,15 @@ def people(teacher: torch.nn.Module, picture: np.ndarray) -> list[list[float]]:
 
 
 def main() -> None:
+    sources = {"pictures": footage_pictures, "hall_pictures": hall_pictures}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("source", choices=sources)
+    source = parser.parse_args().source
     teacher: torch.nn.Module = DetrForObjectDetection.from_pretrained(TEACHER)
-    (WORK / "pictures").mkdir(parents=True, exist_ok=True)
-    with (WORK / "pictures.jsonl").open("w", buffering=1) as index:
-        for number, (picture, facts) in enumerate(pictures()):
-            file = f"pictures/{number:05}.jpg"
+    (WORK / source).mkdir(parents=True, exist_ok=True)
+    with (WORK / f"{source}.jsonl").open("w", buffering=1) as index:
+        for number, (picture, facts) in enumerate(sources[source]()):
+            file = f"{source}/{number:05}.jpg"
             cv2.imwrite(str(WORK / file), picture)
             print(json.dumps({"file": file, **facts, "people": people(teacher, picture)}), file=index)
 

@@ -1,5 +1,6 @@
 """Train the ball classifier."""
 
+import itertools
 from pathlib import Path
 
 import numpy as np
@@ -7,14 +8,15 @@ import torch
 from ball_labels import labelled
 from ball_net import FACTS, ISOLATION, SIDE, BallNet
 from bootstrap import export_ball
-from export_clips import VARIANTS
-from footage import camera_of, labels
+from export_clips import variants_of
+from footage import camera_of, labels, run_name
 from rally_labels import rallies_of
 from torch import Tensor
 from torch.nn import functional
 from training import optimise, options, run_folder
 
 BATCH = 256
+REWEIGH_EVERY = 3000
 ORANGE = (-0.7, 0.5)  # U and V
 
 
@@ -22,7 +24,7 @@ def by_camera(source: Path, folds: set[int]) -> list[tuple[np.ndarray, np.ndarra
     cameras: dict[str, list[tuple[np.ndarray, np.ndarray]]] = {}
     for name, label in labels().items():
         if label["fold"] in folds and (rallies := rallies_of(name, label)):
-            for variant, how in VARIANTS.items():
+            for variant, how in variants_of(name).items():
                 cameras.setdefault(camera_of(name), []).append(
                     labelled(source / "clips" / f"{name}.{variant}.patches", rallies, how.stretch)
                 )
@@ -52,6 +54,7 @@ def augment(patches: Tensor, ball: Tensor) -> Tensor:
         planes = torch.where(torch.rand(count, 1, 1, 1) < 0.5, planes.flip(axis), planes)
     planes = torch.where(torch.rand(count, 1, 1, 1) < 0.5, planes.transpose(2, 3), planes)
     planes = planes * (torch.randn(count, 1, 1, 1) * 0.25).exp() + torch.randn(count, 1, 1, 1) * 0.25
+    planes = planes + torch.randn(planes.shape[1:]) * (torch.rand(count, 1, 1, 1) * 0.4 - 0.26).clamp(min=0)
     turn = torch.polar(torch.rand(count) + 0.3, torch.rand(count) * 2 * torch.pi)
     facts[:, :2] = torch.view_as_real(torch.complex(facts[:, 0], facts[:, 1]) * turn)
     orange = torch.rand(count) < torch.where(ball, 0.15, 0.05)
@@ -59,6 +62,15 @@ def augment(patches: Tensor, ball: Tensor) -> Tensor:
     # Isolation chose the labels, so leaning on it would only repeat that rule.
     facts[:, ISOLATION] = torch.where(torch.rand(count) < 0.3, torch.rand(count), facts[:, ISOLATION])
     return torch.cat([planes.flatten(1), facts], 1)
+
+
+def toward_errors(net: BallNet, others: np.ndarray) -> np.ndarray:
+    """Cumulative chances that favour what is taken for a ball. They are capped, since a few of those are balls."""
+    with torch.no_grad():
+        taken = torch.cat([net.eval()(part.float())[:, 0].sigmoid() for part in torch.from_numpy(others).split(2048)])
+    net.train()
+    weights = 0.06 + taken.clamp(max=0.5).double().numpy()
+    return np.asarray(weights.cumsum() / weights.sum())
 
 
 def main() -> None:
@@ -79,14 +91,18 @@ def main() -> None:
     share = np.sqrt([len(balls) for balls, _ in cameras])
     ball = (torch.arange(BATCH) % 32) < 10
 
+    step, chances = itertools.count(), [np.arange(1, len(others) + 1) / len(others) for _, others in cameras]
+
+    def pick(camera: int) -> np.ndarray:
+        balls, others = cameras[camera]
+        picked = np.searchsorted(chances[camera], rng.random(22)).clip(max=len(others) - 1)
+        return np.concatenate([balls[rng.integers(len(balls), size=10)], others[picked]])
+
     def losses() -> dict[str, Tensor]:
-        picked = [cameras[index] for index in rng.choice(len(cameras), BATCH // 32, p=share / share.sum())]
+        if next(step) % REWEIGH_EVERY == REWEIGH_EVERY - 1:
+            chances[:] = [toward_errors(net, others) for _, others in cameras]
         patches = np.concatenate(
-            [
-                kind[rng.integers(len(kind), size=count)]
-                for camera in picked
-                for kind, count in zip(camera, (10, 22), strict=True)
-            ]
+            [pick(camera) for camera in rng.choice(len(cameras), BATCH // 32, p=share / share.sum())]
         )
         return {
             "ball": functional.binary_cross_entropy_with_logits(
@@ -94,7 +110,7 @@ def main() -> None:
             )
         }
 
-    folder = run_folder(chosen.leave_out)
+    folder = run_folder(run_name(chosen.leave_out))
     optimise(net, losses, chosen.steps, 4e-3, folder / "ball.pt")
     export_ball(net, folder)
     if chosen.leave_out:

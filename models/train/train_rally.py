@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from bootstrap import export_rally
-from footage import WORK
+from footage import WORK, run_name
 from rally_data import PLAYERS, SINCE_END, SINCE_START, STATE, STEP_S, STEPS, UNKNOWN, Stretches, real, simulated
 from rally_net import FEATURES, RallyNet
 from torch import Tensor
@@ -13,7 +13,7 @@ from torch.nn import functional
 from training import optimise, options, run_folder
 
 BATCH, REAL_IN_BATCH = 32, 4
-SIMULATED_STEPS = 10000
+SIMULATED_STEPS = 15000
 # The first seconds of watching are a small part of each stretch, and the start of every video.
 STEP_WEIGHTS = 1 + 2 * (-torch.arange(STEPS) * STEP_S / 1.5).exp()
 
@@ -49,7 +49,7 @@ def main() -> None:
 
     mixed, folder = (
         Stretches(matches, real(chosen.source, {1, 2, 3} - {chosen.leave_out})),
-        run_folder(chosen.leave_out),
+        run_folder(run_name(chosen.leave_out)),
     )
     optimise(net, lambda: rally_losses(net, mixed, REAL_IN_BATCH), chosen.steps, 1.5e-3, folder / "rally.pt")
     export_rally(net, folder)

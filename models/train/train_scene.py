@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from export import export
+from footage import run_name
 from scene_data import SceneSamples
 from scene_net import HEIGHT, PIXEL_SCALE, WIDTH, SceneNet
 from torch import Tensor
@@ -61,14 +62,16 @@ def main() -> None:
     parser.add_argument(
         "--start-from", type=Path, help="a finished checkpoint to fine-tune, in place of ImageNet's weights"
     )
+    parser.add_argument("--first-stage-without", type=int, nargs="+", help="train a starting point without these folds")
     chosen = parser.parse_args()
+    without = chosen.first_stage_without
     torch.manual_seed(0)
     net = SceneNet(pretrained=chosen.start_from is None)
     if chosen.start_from:
         net.load_state_dict(torch.load(chosen.start_from)["net"])
     net.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     speed_up(net)
-    samples = SceneSamples(chosen.leave_out, seed=chosen.steps)
+    samples = SceneSamples(without or [chosen.leave_out], seed=chosen.steps)
 
     def losses() -> dict[str, Tensor]:
         pixels, table, people = (
@@ -78,7 +81,7 @@ def main() -> None:
             found_table, found_people = net((pixels.permute(0, 3, 1, 2).float() - 128) / PIXEL_SCALE)
         return table_losses(found_table.float(), table) | people_losses(found_people.float(), people)
 
-    folder = run_folder(chosen.leave_out)
+    folder = run_folder(f"without{''.join(map(str, without))}" if without else run_name(chosen.leave_out))
     optimise(net, losses, chosen.steps, 1.2e-3 if chosen.start_from else 2.5e-3, folder / "scene.pt")
     export(net, {"picture": torch.zeros(1, 3, HEIGHT, WIDTH)}, ["table", "people"], folder / "scene.onnx")
 

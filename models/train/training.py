@@ -2,37 +2,43 @@
 
 import argparse
 import math
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 import cv2
 import torch
-from footage import WORK, run_name
+from footage import FOLDS, WORK
 from torch import Tensor, nn
 
 
 def options(description: str | None, steps: int) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--leave-out", type=int, choices=[1, 2, 3], help="train without this fold")
+    parser.add_argument("--leave-out", type=int, choices=FOLDS, help="train without this fold")
     parser.add_argument("--steps", type=int, default=steps)
     return parser
 
 
-def run_folder(left_out: int | None) -> Path:
-    folder = WORK / run_name(left_out)
+def run_folder(name: str) -> Path:
+    folder = WORK / name
     folder.mkdir(parents=True, exist_ok=True)
     return folder
 
 
 def optimise(
-    net: nn.Module, losses: Callable[[], dict[str, Tensor]], steps: int, rate: float, checkpoint: Path
+    net: nn.Module,
+    losses: Callable[[], dict[str, Tensor]],
+    steps: int,
+    rate: float,
+    checkpoint: Path | None,
+    betas: tuple[float, float] = (0.9, 0.999),
 ) -> None:
     """AdamW with a short warm-up and a cosine decay. Carries on from `checkpoint` if there is one."""
     cv2.setNumThreads(1)
-    optimiser = torch.optim.AdamW(net.parameters(), rate, weight_decay=0.03, fused=True)
+    optimiser = torch.optim.AdamW(net.parameters(), rate, betas, weight_decay=0.03, fused=True)
     done = 0
-    if checkpoint.exists():
+    if checkpoint and checkpoint.exists():
         saved = torch.load(checkpoint)
         net.load_state_dict(saved["net"])
         optimiser.load_state_dict(saved["optimiser"])
@@ -48,12 +54,12 @@ def optimise(
         nn.utils.clip_grad_norm_(net.parameters(), 3.0)
         optimiser.step()
         means = {name: 0.98 * means.get(name, part.item()) + 0.02 * part.item() for name, part in parts.items()}
-        if step % 100 == 0 or step == steps:
+        if checkpoint and (step % 100 == 0 or step == steps):
             print(
                 step,
                 f"{time.monotonic() - began:.0f} s",
                 *(f"{name} {mean:.3f}" for name, mean in means.items()),
-                flush=True,
+                file=sys.stderr,
             )
             unfinished = checkpoint.with_suffix(".part")
             torch.save({"net": net.state_dict(), "optimiser": optimiser.state_dict(), "step": step}, unfinished)

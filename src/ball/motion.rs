@@ -2,12 +2,31 @@
 
 use multiversion::multiversion;
 
-use crate::geometry::{Grid, Rect, Size};
+use super::light::Light;
+use super::shake::{Shift, shift_between};
+use crate::geometry::{Grid, Quad, Rect, Size};
 
 /// The side of a cell in pixels. Four counts of a byte each then fill a word.
 pub const CELL: usize = 4;
-/// A change of more luma levels than this is motion; sensor and codec noise stay below it.
-const THRESHOLD: u8 = 14;
+
+/// What the whole picture did from one frame to the next, which is not motion in it.
+#[derive(Clone, Copy, Debug)]
+pub struct Step {
+    pub shift: Shift,
+    pub light: Light,
+}
+
+impl Step {
+    pub const NONE: Self = Self { shift: Shift::new(0, 0), light: Light::USUAL };
+
+    pub fn between(lumas: [&[u8]; 2], size: Size, table: &Quad) -> Self {
+        let shift = shift_between(lumas, size, table);
+        Self { shift, light: Light::between(lumas, size, shift) }
+    }
+}
+
+/// By how much the middle frame must outshine the one before and the one after, and the one after outshine it.
+type Thresholds = [u8; 3];
 
 /// Counts of pixels, cell by cell.
 pub struct Motion {
@@ -31,15 +50,24 @@ impl Motion {
     }
 
     /// Measures `zone` of three luma planes, oldest first, and returns how many pixels changed. Cells outside it are 0.
-    pub fn measure(&mut self, lumas: [&[u8]; 3], zone: Rect) -> u32 {
+    pub fn measure(&mut self, lumas: [&[u8]; 3], [into, out_of]: [Step; 2], zone: Rect) -> u32 {
+        let shifts = [-into.shift, Shift::zeros(), out_of.shift];
+        let zone = shifts.iter().fold(zone, |zone, shift| {
+            let in_cells = (shift.abs().cast::<f32>() / CELL as f32).map(f32::ceil) * CELL as f32;
+            zone.intersection(Rect { min: in_cells, max: self.size.in_cells(CELL).extent() * CELL as f32 - in_cells })
+        });
+        let offsets = shifts.map(|shift| shift.y as isize * self.size.width as isize + shift.x as isize);
+        let thresholds = [into.light.rise, -out_of.light.rise, out_of.light.rise]
+            .map(|rise| (i16::from(out_of.light.threshold) + rise).clamp(3, 255) as u8);
         self.changed.cells.fill(0);
         self.flashed.cells.fill(0);
         let (columns, rows) = self.changed.span(zone.map(|corner| corner / CELL as f32));
         let [changed, flashed] = self.columns.each_mut().map(|counts| &mut counts[..columns.len() * CELL]);
         let mut total = 0;
-        for row in rows {
-            let band = lumas.map(|luma| &luma[(row * self.size.width + columns.start) * CELL..]);
-            count_columns(band, self.size.width, changed, flashed);
+        for row in rows.filter(|_| !columns.is_empty()) {
+            let first = (row * self.size.width + columns.start) * CELL;
+            let band = [0, 1, 2].map(|plane| &lumas[plane][first.wrapping_add_signed(offsets[plane])..]);
+            count_columns(band, self.size.width, thresholds, changed, flashed);
             let first = row * self.changed.size.width + columns.start;
             total += sum_cells(changed, &mut self.changed.cells[first..][..columns.len()]);
             sum_cells(flashed, &mut self.flashed.cells[first..][..columns.len()]);
@@ -55,7 +83,13 @@ impl Motion {
 
 /// Counts down each pixel column of a band of [`CELL`] rows.
 #[multiversion(targets("x86_64+avx2"))]
-fn count_columns(band: [&[u8]; 3], stride: usize, changed: &mut [u8], flashed: &mut [u8]) {
+fn count_columns(
+    band: [&[u8]; 3],
+    stride: usize,
+    [over_before, over_after, under_after]: Thresholds,
+    changed: &mut [u8],
+    flashed: &mut [u8],
+) {
     let width = changed.len();
     let flashed = &mut flashed[..width];
     let rows = |plane: usize| -> [&[u8]; CELL] { std::array::from_fn(|row| &band[plane][row * stride..][..width]) };
@@ -64,8 +98,9 @@ fn count_columns(band: [&[u8]; 3], stride: usize, changed: &mut [u8], flashed: &
         let (mut changes, mut flashes) = (0, 0);
         for row in 0..CELL {
             let (before, middle, after) = (before[row][x], middle[row][x], after[row][x]);
-            changes += u8::from(middle.abs_diff(after) > THRESHOLD);
-            flashes += u8::from(middle.saturating_sub(before.max(after)) > THRESHOLD);
+            let fades = middle.saturating_sub(after) > over_after;
+            changes += u8::from(fades | (after.saturating_sub(middle) > under_after));
+            flashes += u8::from(fades & (middle.saturating_sub(before) > over_before));
         }
         (changed[x], flashed[x]) = (changes, flashes);
     }
@@ -91,6 +126,21 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_picture_that_shifts_and_flickers_shows_only_its_ball() {
+        let (size, mut rng) = (Size::new(64, 40), rand_pcg::Pcg32::seed_from_u64(1));
+        let wall: Vec<u8> = (0..2 * size.area()).map(|_| rng.random_range(30..150)).collect();
+        let view = |first: usize, brighter: u8| {
+            wall[first..][..size.area()].iter().map(|level| level + brighter).collect::<Vec<_>>()
+        };
+        let (before, mut middle, after) = (view(200, 0), view(200 - 3, 20), view(200 - 3 + 2 * 64, 12));
+        middle[21 * 64 + 30] = 230;
+        let step = |x, y, rise| Step { shift: Shift::new(x, y), light: Light { rise, ..Light::USUAL } };
+        let mut motion = Motion::new(size);
+        assert_eq!(motion.measure([&before, &middle, &after], [step(3, 0, 20), step(0, -2, -8)], size.rect()), 1);
+        assert_eq!((motion.flashed.sum(size.rect()), motion.flashed[(7, 5)]), (1, 1));
+    }
+
+    #[test]
     fn agrees_with_a_plain_loop_at_awkward_sizes() {
         let mut rng = rand_pcg::Pcg32::seed_from_u64(1);
         for size in [Size::new(4, 4), Size::new(70, 10), Size::new(322, 38)] {
@@ -109,7 +159,7 @@ mod tests {
                 }
             }
             let mut motion = Motion::new(size);
-            let total = motion.measure(planes.each_ref().map(Vec::as_slice), size.rect());
+            let total = motion.measure(planes.each_ref().map(Vec::as_slice), [Step::NONE; 2], size.rect());
             assert_eq!(total, changed.sum(cells.rect()));
             assert_eq!((motion.changed.cells, motion.flashed.cells), (changed.cells, flashed.cells));
         }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::blobs::BlobFinder;
-use super::{Blob, Motion, PATCH_VALUES, cut_patch, zone};
+use super::{Blob, Motion, PATCH_VALUES, Step, cut_patch, zone};
 use crate::capture::{Frame, SharedFrame};
 use crate::geometry::{Camera, Pixels, Size};
 use crate::model::{self, Model, sigmoid};
@@ -12,6 +12,8 @@ use crate::time::MediaTime;
 pub const MAX_SPOTS: usize = 16;
 /// A frame that changes less than this share of what the last one did repeats it, give or take codec noise.
 const REPEAT_SHARE: f32 = 0.1;
+/// From frame to frame. A shift that lasts is the table tracker's to follow.
+const SWAY_KEPT: f32 = 0.97;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Spot {
@@ -24,6 +26,10 @@ pub struct Spot {
 pub struct Spotter {
     /// The last two frames that differed, oldest first.
     held: Option<[SharedFrame; 2]>,
+    /// From the older of them to the newer.
+    step: Step,
+    /// How far the picture is from where it usually is.
+    sway: Pixels,
     motion: Motion,
     /// Measured into first, so that a repeated frame leaves `motion` as it was.
     trial: Motion,
@@ -39,6 +45,8 @@ impl Spotter {
         let size = Size::default();
         Ok(Self {
             held: None,
+            step: Step::NONE,
+            sway: Pixels::zeros(),
             motion: Motion::new(size),
             trial: Motion::new(size),
             recent_change: 0.0,
@@ -64,25 +72,27 @@ impl Spotter {
         self.blobs.clear();
         let [before, middle] = self.held.get_or_insert_with(|| [frame.clone(), frame.clone()]);
         let frames: [&Frame; 3] = [before, middle, frame];
-        let change = self.trial.measure(frames.map(Frame::luma), zone(camera)) as f32;
+        let steps = [self.step, Step::between([middle.luma(), frame.luma()], frame.size(), &camera.table_outline())];
+        let change = self.trial.measure(frames.map(Frame::luma), steps, zone(camera)) as f32;
         if change <= REPEAT_SHARE * self.recent_change {
             // Fading lets a scene that has really calmed down count as moving again.
             self.recent_change *= 0.5;
             return Ok(None);
         }
-        self.recent_change = change;
+        (self.recent_change, self.step) = (change, steps[1]);
+        self.sway = SWAY_KEPT * (self.sway + steps[0].shift.cast());
         std::mem::swap(&mut self.motion, &mut self.trial);
 
         self.blobs = self.finder.find(&self.motion.flashed, camera);
         for (blob, patch) in self.blobs.iter().zip(self.patches.iter_mut()) {
-            cut_patch(frames, blob, patch);
+            cut_patch(frames, steps, blob, patch);
         }
         let time = middle.time;
         *before = std::mem::replace(middle, frame.clone());
         let [logits] =
             if self.blobs.is_empty() { [&[][..]] } else { self.classifier.run(&[self.patches.as_flattened()])? };
         let spots = self.blobs.iter().zip(logits).map(|(blob, &logit)| Spot {
-            centre: blob.centre,
+            centre: blob.centre - self.sway,
             area_px: blob.area_px,
             chance: sigmoid(logit),
         });
@@ -100,6 +110,6 @@ impl Spotter {
 
     /// Lets go of the held frames, as after a gap in the video.
     pub fn reset(&mut self) {
-        (self.held, self.recent_change) = (None, 0.0);
+        (self.held, self.recent_change, self.step, self.sway) = (None, 0.0, Step::NONE, Pixels::zeros());
     }
 }

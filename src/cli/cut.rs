@@ -9,10 +9,9 @@ use super::output::{OutputFile, ensure_distinct, ensure_video_name};
 use super::progress;
 use super::summary::Summary;
 use crate::capture::VideoFile;
-use crate::cut::{Found, Piece, Recorded, Selection, SourceVideo, parse_offset};
-use crate::driver::{Driver, Lateness};
+use crate::cut::{Found, Piece, Recorded, Selection, SourceVideo};
 use crate::store::{Millis, Span};
-use crate::time::MediaTime;
+use crate::time::{MediaTime, parse_offset};
 
 const CONTAINERS: [&str; 3] = ["mp4", "mov", "mkv"];
 /// How much of a video is watched outside `--from` and `--to`, to see the rallies at their edges whole.
@@ -141,23 +140,10 @@ impl Options {
         let asked = from?.unwrap_or(0)..to?.unwrap_or(Millis::MAX);
         ensure!(!asked.is_empty(), "--to is not after --from");
         let mut file = VideoFile::open_at(&self.input, MediaTime::from_millis((asked.start - MARGIN_MS).max(0)))?;
-        let (first_s, last_s) =
-            (file.position().as_secs(), file.stated_duration_s().map(|end_s| end_s.min(asked.end as f64 / 1e3)));
-        let bar = progress::line(
-            last_s.map(|last_s| (last_s - first_s) as u64),
-            "Finding [{bar:30}] {percent:>3}%  {eta} left",
-        );
-        let (mut driver, mut summary) = (Driver::new(Lateness::Wait)?, Summary::default());
-        while file.position().as_millis() - MARGIN_MS - self.after < asked.end
-            && let Some(frame) = interrupt.explain(file.next_frame())?
-        {
-            driver.push(&frame)?.iter().for_each(|event| summary.note(event));
-            bar.set_position((frame.time.as_secs() - first_s) as u64);
-        }
-        driver.interrupt().iter().for_each(|event| summary.note(event));
+        let summary = Summary::of_video(&mut file, asked.end.saturating_add(MARGIN_MS + self.after), interrupt)?;
         let window = asked.start..asked.end.min(file.position().as_millis());
         ensure!(!window.is_empty(), "the video ends at {}, before --from", file.position());
-        let rallies = summary.rallies.iter().map(|rally| (rally.start, rally.start.as_millis()..rally.end.as_millis()));
+        let rallies = summary.rallies.iter().map(|rally| (rally.start, rally.span()));
         let rallies = rallies.filter(|(_, span)| span.end > window.start && span.start < window.end).zip(1..);
         let found = rallies.map(|((start, span), number)| Found {
             timeline: 0,

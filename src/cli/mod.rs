@@ -6,6 +6,7 @@ mod check;
 mod commentary;
 mod cut;
 mod demo;
+mod eval;
 mod interrupt;
 mod output;
 mod progress;
@@ -40,6 +41,8 @@ enum Command {
     Analyze(analyze::Options),
     /// Make a video of the rallies in a video file, a session or a span of time
     Cut(cut::Options),
+    /// Measure the calls on a video against a CSV of its rallies
+    Eval(eval::Options),
     /// Watch a simulated match being called
     Demo(demo::Options),
 }
@@ -57,6 +60,7 @@ impl Cli {
             Command::Check(options) => check::run(options),
             Command::Analyze(options) => analyze::run(&options),
             Command::Cut(options) => cut::run(&options),
+            Command::Eval(options) => eval::run(&options),
             Command::Demo(options) => demo::run(&options),
         };
         let code = match outcome {

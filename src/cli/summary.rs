@@ -5,7 +5,12 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use super::interrupt::Interrupt;
+use super::progress;
+use crate::capture::VideoFile;
+use crate::driver::{Driver, Lateness};
 use crate::event::Event;
+use crate::store::{Millis, Span};
 use crate::time::MediaTime;
 
 pub struct Rally {
@@ -25,12 +30,32 @@ pub struct Summary {
 }
 
 impl Rally {
+    pub fn span(&self) -> Span {
+        self.start.as_millis()..self.end.as_millis()
+    }
+
     fn length_s(&self) -> f32 {
         self.end - self.start
     }
 }
 
 impl Summary {
+    /// Watches a video up to `until`, with a progress bar.
+    pub fn of_video(file: &mut VideoFile, until: Millis, interrupt: &Interrupt) -> Result<Self> {
+        let first_s = file.position().as_secs();
+        let length_s = file.stated_duration_s().map(|end_s| (end_s.min(until as f64 / 1e3) - first_s) as u64);
+        let bar = progress::line(length_s, "Finding [{bar:30}] {percent:>3}%  {eta} left");
+        let (mut driver, mut summary) = (Driver::new(Lateness::Wait)?, Self::default());
+        while file.position().as_millis() < until
+            && let Some(frame) = interrupt.explain(file.next_frame())?
+        {
+            driver.push(&frame)?.iter().for_each(|event| summary.note(event));
+            bar.set_position((frame.time.as_secs() - first_s) as u64);
+        }
+        driver.interrupt().iter().for_each(|event| summary.note(event));
+        Ok(Self { duration: file.position(), ..summary })
+    }
+
     pub fn note(&mut self, event: &Event) {
         match *event {
             Event::Table { corners, .. } => self.table_seen |= corners.is_some(),

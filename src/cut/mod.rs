@@ -8,5 +8,4 @@ mod video;
 
 pub use plan::{Found, Piece, Selection};
 pub use recorded::Recorded;
-pub use times::{parse_clock_span, parse_offset};
 pub use video::SourceVideo;

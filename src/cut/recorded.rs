@@ -11,8 +11,9 @@ use anyhow::{Context, Result, ensure};
 
 use super::chapters::Chapters;
 use super::plan::{Found, Piece};
-use super::times::{parse_clock_span, parse_offset};
+use super::times::parse_clock_span;
 use crate::store::{Extent, Millis, Session, Span, frames_to_ms, local_text, read_clip, remux, sessions_in};
+use crate::time::parse_offset;
 
 const ALL: Span = 0..Millis::MAX;
 

@@ -9,18 +9,6 @@ const DAY: Millis = 86_400_000;
 /// Day 0, 1970-01-01, was a Thursday.
 const WEEKDAYS: [&str; 7] = ["thursday", "friday", "saturday", "sunday", "monday", "tuesday", "wednesday"];
 
-/// Seconds, `m:ss` or `h:mm:ss` from the start, with a decimal point or comma.
-pub fn parse_offset(text: &str) -> Result<Millis> {
-    let parts: Option<Vec<f64>> = text.trim().split(':').map(|part| part.replace(',', ".").parse().ok()).collect();
-    let parts = parts.filter(|parts| {
-        parts.len() <= 3
-            && parts.iter().all(|part| (0.0..1e7).contains(part))
-            && parts[1..].iter().all(|part| *part < 60.0)
-    });
-    let parts = parts.with_context(|| format!("{text:?} is not a time from the start, such as 90, 1:30 or 1:02:30"))?;
-    Ok((1e3 * parts.iter().fold(0.0, |sum, part| 60.0 * sum + part)).round() as Millis)
-}
-
 #[derive(Clone, Copy)]
 enum Day {
     Any,
@@ -178,12 +166,6 @@ mod tests {
         ] {
             assert!(weekend(from, to).is_err(), "{from}");
         }
-    }
-
-    #[test]
-    fn offsets_are_seconds_or_as_a_player_shows_them() {
-        let read = ["90", "1:30", "0:01:30", "1:30,5", "1:75", "-3", "nan", ""].map(|text| parse_offset(text).ok());
-        assert_eq!(read, [Some(90_000), Some(90_000), Some(90_000), Some(90_500), None, None, None, None]);
     }
 
     proptest! {

@@ -33,6 +33,8 @@ pub struct RallyState {
     watching_since: Option<MediaTime>,
     /// No rally may start before this: the last one's end.
     earliest: MediaTime,
+    /// Where the last belief put the end, if it was that the rally is over.
+    likely_end: Option<MediaTime>,
 }
 
 impl RallyState {
@@ -43,6 +45,8 @@ impl RallyState {
 
     pub fn step(&mut self, belief: Belief, now: MediaTime) -> Option<Event> {
         let watching_since = *self.watching_since.get_or_insert(now);
+        let dated_end = |open: &Open| (now + -belief.since_end_s.max(0.0)).max(open.start + 0.1).min(now);
+        self.likely_end = self.open.as_ref().filter(|_| belief.playing < 0.5).map(dated_end);
         let (argues, needed) = match self.open {
             None => (belief.playing > START_ABOVE, STEPS_TO_START),
             Some(_) => (belief.playing < END_BELOW, STEPS_TO_END),
@@ -55,7 +59,7 @@ impl RallyState {
         let Some(open) = self.open.take() else {
             return Some(self.start(now + -belief.since_start_s.max(0.0), watching_since, now));
         };
-        let end = (now + -belief.since_end_s.max(0.0)).max(open.start + 0.1).min(now);
+        let end = dated_end(&open);
         let doubted = 1.0 - belief.playing - belief.over > belief.over && now - open.called < SURELY_A_RALLY_S;
         if doubted || (open.start_unseen && end - open.start < ONE_FLIGHT_S) {
             return Some(Event::Abort { rally: self.rallies, at_s: now });
@@ -67,7 +71,12 @@ impl RallyState {
     /// Watching stops here: at the video's edge, a fault or a pause.
     pub fn interrupt(&mut self, now: MediaTime) -> Option<Event> {
         (self.streak, self.watching_since, self.earliest) = (0, None, now);
-        self.open.take().map(|_| Event::End { rally: self.rallies, t_s: now, at_s: now, cut: true })
+        self.open.take().map(|_| Event::End {
+            rally: self.rallies,
+            t_s: self.likely_end.unwrap_or(now),
+            at_s: now,
+            cut: true,
+        })
     }
 
     fn start(&mut self, estimate: MediaTime, watching_since: MediaTime, now: MediaTime) -> Event {
@@ -126,6 +135,15 @@ mod tests {
             matches!(events[..], [Event::Start { t_s: MediaTime::ZERO, .. }, Event::End { cut: true, .. }]),
             "{events:?}"
         );
+    }
+
+    #[test]
+    fn an_end_that_is_seen_but_not_yet_called_keeps_its_time_when_watching_stops() {
+        let mut state = RallyState::default();
+        for (belief, step) in [[IDLE; 10], [PLAYING; 10]].concat().into_iter().chain([OVER; 2]).zip(0..) {
+            state.step(belief, at(f64::from(step) / 10.0));
+        }
+        assert_eq!(state.interrupt(at(2.2)), Some(Event::End { rally: 1, t_s: at(1.7), at_s: at(2.2), cut: true }));
     }
 
     proptest! {

@@ -57,22 +57,16 @@ pub struct Hall {
     pub(super) wall: Color,
     pub(super) floor: Color,
     pub(super) barrier: Color,
-    pub(super) table: Color,
-    pub(super) ball: Color,
+    pub table: Color,
+    pub ball: Color,
 }
 
 impl Hall {
     pub fn new(play: Match, viewpoint: Viewpoint, size: Size, dice: &mut Dice) -> Self {
         let camera = viewpoint.camera(Metres::new(dice.spread(0.2), dice.spread(0.15), dice.spread(0.1)), size);
-        let umpire = Actor::new(1.6, -Metres::y(), Stance::at(dice.spread(0.2), dice.within(2.3..3.0), 0.9));
-        let (lane_m, mut side) = (dice.within(3.2..3.8), dice.sign());
-        let mut passer_by = Actor::new(1.75, Metres::x(), Stance::at(side * 9.0, lane_m, 0.0));
-        for crossing in 1..=(play.duration_s / 20.0) as usize + 1 {
-            side = -side;
-            passer_by.plan(crossing as f32 * 20.0, Stance::at(side * 9.0, lane_m, 0.0));
-        }
-        let bystanders = [(umpire, 0.7), (passer_by, 0.5)]
+        let bystanders = bystanders(play.duration_s, dice)
             .into_iter()
+            .zip([0.7, 0.5])
             .filter(|(_, chance)| dice.chance(*chance))
             .map(|(actor, _)| actor)
             .collect();
@@ -113,6 +107,19 @@ impl Hall {
         Self { next_table: Some((other, Metres::new(dice.spread(0.5), dice.within(4.2..6.0), 0.0))), ..self }
     }
 
+    /// With both an umpire and a passer-by, whom other halls have by chance.
+    pub fn with_bystanders(self, dice: &mut Dice) -> Self {
+        Self { bystanders: bystanders(self.play.duration_s, dice).into(), ..self }
+    }
+
+    /// The two players in these colours.
+    pub fn with_shirts(mut self, shirts: [[u8; 3]; 2]) -> Self {
+        for (outfit, [red, green, blue]) in self.outfits.iter_mut().zip(shirts) {
+            outfit.shirt = Color::from_rgba8(red, green, blue, u8::MAX);
+        }
+        self
+    }
+
     /// Each match with the middle of its table, the main one first.
     pub fn matches(&self) -> impl Iterator<Item = (&Match, Metres)> {
         std::iter::once((&self.play, Metres::zeros()))
@@ -130,6 +137,18 @@ impl Hall {
         });
         players.chain(self.bystanders.iter().map(move |bystander| bystander.figure(time_s)))
     }
+}
+
+/// An umpire by the net, and somebody who walks past behind the table.
+fn bystanders(duration_s: f32, dice: &mut Dice) -> [Actor; 2] {
+    let umpire = Actor::new(1.6, -Metres::y(), Stance::at(dice.spread(0.2), dice.within(2.3..3.0), 0.9));
+    let (lane_m, mut side) = (dice.within(3.2..3.8), dice.sign());
+    let mut passer_by = Actor::new(1.75, Metres::x(), Stance::at(side * 9.0, lane_m, 0.0));
+    for crossing in 1..=(duration_s / 20.0) as usize + 1 {
+        side = -side;
+        passer_by.plan(crossing as f32 * 20.0, Stance::at(side * 9.0, lane_m, 0.0));
+    }
+    [umpire, passer_by]
 }
 
 fn colour(dice: &mut Dice, choices: &[[u8; 3]]) -> Color {

@@ -8,6 +8,9 @@ use crate::geometry::{FLOOR_Z_M, Metres};
 
 impl Script<'_> {
     pub fn pause(&mut self, server: End) {
+        if self.style.hurried && !self.flights.is_empty() {
+            return;
+        }
         let holder = self.flights.last().map_or(server, |flight| End::at(flight.end().x));
         let (before_s, after_s) =
             (self.dice.within(self.style.idle_s.clone()), self.dice.within(self.style.idle_s.clone()));

@@ -17,18 +17,43 @@ pub struct Style {
     pub steadiness: f32,
     /// How long the players idle between points, beyond fetching the ball and settling.
     pub idle_s: Range<f32>,
+    /// The chance that a serve is returned, and that it is a let.
+    pub serve_returned: f32,
+    pub lets: f32,
+    /// The chance that a stroke is a lob, beyond the few that everyone plays.
+    pub lobs: f32,
+    /// The server has a ball in hand and wastes no time, so points are about 3 s apart.
+    pub hurried: bool,
+    /// No serves: the ball is knocked straight over the net to begin.
+    pub warming_up: bool,
 }
 
 impl Style {
     /// Good club players who waste no time.
-    pub const BRISK: Self = Self { doubles: false, skill: 0.7, steadiness: 0.8, idle_s: 0.5..1.5 };
+    pub const BRISK: Self = Self {
+        doubles: false,
+        skill: 0.7,
+        steadiness: 0.8,
+        idle_s: 0.5..1.5,
+        serve_returned: 0.9,
+        lets: 0.04,
+        lobs: 0.0,
+        hurried: false,
+        warming_up: false,
+    };
 
     pub fn random(dice: &mut Dice) -> Self {
+        let warming_up = dice.chance(0.06);
         Self {
             doubles: dice.chance(0.3),
             skill: if dice.chance(0.55) { dice.within(0.7..1.0) } else { dice.within(0.0..0.7) },
-            steadiness: dice.pick(&[0.55, 0.65, 0.7, 0.75, 0.8, 0.92]),
+            steadiness: if warming_up { 0.92 } else { dice.pick(&[0.55, 0.65, 0.7, 0.75, 0.8, 0.92]) },
             idle_s: 0.0..dice.pick(&[1.0, 4.0, 9.0]),
+            serve_returned: dice.pick(&[0.8, 0.9, 0.95]),
+            lobs: dice.pick(&[0.0, 0.0, 0.0, 0.0, 0.0, 0.05, 0.1, 0.6]),
+            hurried: dice.chance(0.08),
+            warming_up,
+            ..Self::BRISK
         }
     }
 }
@@ -59,6 +84,19 @@ impl Match {
             }
         }
         Self { rallies, duration_s: script.now_s + 2.0, flights: script.flights, players: script.players }
+    }
+
+    /// Nothing but pauses: the ball goes to and fro, is bounced, and is never served.
+    pub fn without_points(style: Style, duration_s: f32, dice: &mut Dice) -> Self {
+        let mut script = Script::new(style, dice);
+        for holder in End::BOTH.into_iter().cycle() {
+            if script.now_s > duration_s {
+                break;
+            }
+            script.pause(holder);
+            script.now_s += script.dice.within(1.0..3.0);
+        }
+        Self { rallies: Vec::new(), duration_s, flights: script.flights, players: script.players }
     }
 
     /// `None` while someone holds the ball.

@@ -21,6 +21,8 @@ enum Fate {
     Long,
     /// Off the racket's edge.
     Mishit,
+    /// Off the racket's edge and up, to come down on the hitter's own half or beside it.
+    PopUp,
 }
 
 impl Script<'_> {
@@ -40,14 +42,15 @@ impl Script<'_> {
     fn toss(&mut self, server: End) -> Metres {
         let height = self.dice.within(0.1..0.3);
         let hand = self.somewhere(server, 1.42..1.75, 0.8, height);
-        let formal = self.dice.chance(0.3 + 0.7 * self.style.skill);
+        let formal = self.dice.chance(0.3 + 0.7 * self.style.skill) && !self.style.warming_up;
         let crouch =
             |script: &mut Self| if formal { script.dice.within(0.5..1.0) } else { script.dice.within(0.0..0.5) };
         let serving = Stance::at(hand.x + server.sign() * 0.3, hand.y, 0.8 * crouch(self)).reaching(hand);
         let waiting = self.somewhere(server.other(), 1.8..2.4, 0.55, 0.0);
         let receiving = Stance::at(waiting.x, waiting.y, crouch(self));
         let settled_s = self.now_s + self.dice.within(0.6..1.4);
-        self.now_s = settled_s + if formal { self.dice.within(0.3..2.0) } else { self.dice.within(0.05..0.6) };
+        self.now_s = settled_s
+            + if formal && !self.style.hurried { self.dice.within(0.3..2.0) } else { self.dice.within(0.05..0.6) };
         for (end, stance) in [(server, serving), (server.other(), receiving)] {
             let behind = Stance::at(
                 stance.place.x + end.sign() * self.dice.within(0.3..0.8),
@@ -79,12 +82,17 @@ impl Script<'_> {
     /// Plays from the serve on, and returns when the rally ended.
     fn rally(&mut self, server: End, contact: Metres) -> f32 {
         self.swing(server, contact);
-        let own_half = self.somewhere(server, 0.45..1.25, 0.5, 0.0) + Metres::y() * 0.3 * contact.y;
-        let drop_s = self.dice.within(0.1..0.22) + 0.08 * (1.0 - self.style.skill);
-        let mut from = self.fly(Flight::between(self.now_s, contact, own_half, drop_s, GRAVITY)).end();
-        let (mut hitter, mut serving) = (server, true);
+        let (mut from, mut hitter, mut serving) = (contact, server, !self.style.warming_up);
+        if serving {
+            let own_half = self.somewhere(server, 0.45..1.25, 0.5, 0.0) + Metres::y() * 0.3 * contact.y;
+            let drop_s = self.dice.within(0.1..0.22) + 0.08 * (1.0 - self.style.skill);
+            from = self.fly(Flight::between(self.now_s, contact, own_half, drop_s, GRAVITY)).end();
+        }
+        // One knock that nobody returns would be a pass.
+        let mut sure_shots = if serving { 0 } else { 3 };
         loop {
-            let fate = self.fate(serving);
+            let fate = if sure_shots > 0 { Fate::Returned } else { self.fate(serving) };
+            sure_shots -= 1;
             let rising = match self.shot(hitter, from, serving, fate) {
                 ControlFlow::Continue(landed) => landed.bounced(),
                 ControlFlow::Break(end_s) => return end_s,
@@ -107,12 +115,12 @@ impl Script<'_> {
     }
 
     fn fate(&mut self, serving: bool) -> Fate {
-        use Fate::{Long, Mishit, Net, NetCord, Winner};
-        match self.dice.chance(if serving { 0.9 } else { self.style.steadiness }) {
-            true if self.dice.chance(0.04) => NetCord,
+        use Fate::{Long, Mishit, Net, NetCord, PopUp, Winner};
+        match self.dice.chance(if serving { self.style.serve_returned } else { self.style.steadiness }) {
+            true if self.dice.chance(if serving { self.style.lets } else { 0.04 }) => NetCord,
             true => Fate::Returned,
             false if serving => self.dice.pick(&[Net, Long, Winner, Winner, Winner]),
-            false => self.dice.pick(&[Net, Net, Net, Long, Long, Long, Long, Mishit, Winner, Winner]),
+            false => self.dice.pick(&[Net, Net, Net, Long, Long, Long, Long, Mishit, PopUp, Winner, Winner]),
         }
     }
 
@@ -165,6 +173,13 @@ impl Script<'_> {
                 }
                 ControlFlow::Break(long.end_s())
             }
+            Fate::PopUp => {
+                let (landing, airborne_s) = (self.somewhere(hitter, 0.15..1.6, 0.9, 0.0), self.dice.within(0.25..0.9));
+                let end_s = self.now_s + airborne_s.min(0.4);
+                let popped = self.fly(Flight::between(self.now_s, from, landing, airborne_s, GRAVITY));
+                self.run_off(popped.bounced());
+                ControlFlow::Break(end_s)
+            }
             Fate::Mishit => {
                 let astray = Metres::new(
                     self.dice.spread(2.0),
@@ -204,7 +219,7 @@ impl Script<'_> {
         if serving {
             return (self.dice.within(0.28..0.45) + 0.1 * slowness, GRAVITY, target);
         }
-        if self.dice.chance(if from.x.abs() > 2.4 { 0.25 } else { 0.015 + 0.05 * slowness }) {
+        if self.dice.chance(if from.x.abs() > 2.4 { 0.25 } else { 0.015 + 0.05 * slowness } + self.style.lobs) {
             return (self.dice.within(0.7..1.4), GRAVITY, target);
         }
         let speed_m_s = if short {

@@ -1,9 +1,11 @@
 //! `rallybox analyze` and `rallybox demo`, through the real binary.
 
 mod bad_input;
+mod eval;
 #[path = "../fixtures/mod.rs"]
 mod fixtures;
 mod formats;
+mod hard_cases;
 mod matches;
 mod outputs;
 

@@ -15,12 +15,12 @@ fn outline(event: &Value) -> Quad {
     Quad(corners.map(|corner| Pixels::from(corner).component_mul(&LARGEST.extent())))
 }
 
-fn of_kind<'a>(events: &'a [Value], kind: &str) -> Vec<&'a Value> {
+pub fn of_kind<'a>(events: &'a [Value], kind: &str) -> Vec<&'a Value> {
     events.iter().filter(|event| event["event"] == kind).collect()
 }
 
 /// Checks the rallies and the table, with its left end first.
-fn watch(name: &str, hall: Hall) -> Vec<Value> {
+pub fn watch(name: &str, hall: Hall) -> Vec<Value> {
     let table = hall.camera.table_outline();
     let video = film(name, hall);
     let events = events(&analyze(&video.path, &["--json", "--trace"]));
