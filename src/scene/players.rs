@@ -5,7 +5,7 @@ use super::placement::{Placement, place};
 use super::session::{Clustered, STRANGER_DISTANCE, Session};
 use super::{Appearance, LOOK_EVERY_S, MAX_PEOPLE, Person};
 use crate::event::End;
-use crate::geometry::{Camera, Metres, Rect};
+use crate::geometry::{Camera, HALF_LENGTH_M, Metres, Rect};
 use crate::time::MediaTime;
 
 pub const MAX_PLAYERS: usize = 4;
@@ -133,8 +133,12 @@ impl Players {
             );
         }
         let likely = self.tracks.iter().filter(|track| track.seen == time && track.score >= LEAST_SCORE);
-        let pairs =
-            End::BOTH.iter().filter(|end| likely.clone().filter(|track| track.end() == **end).count() >= 2).count();
+        let pairs_beyond = |x_m: f32| {
+            let beyond = |end: End| likely.clone().filter(move |track| end.sign() * track.feet.x > x_m);
+            End::BOTH.into_iter().filter(|end| beyond(*end).count() >= 2).count()
+        };
+        // A third person who is beside the table, and not behind an end line, is an umpire.
+        let pairs = if pairs_beyond(0.0) == 2 { 2 } else { pairs_beyond(HALF_LENGTH_M) };
         let likely: heapless::Vec<_, MAX_PEOPLE> =
             likely.map(|track| Sample { appearance: track.appearance, score: track.score }).collect();
         if likely.len() >= 2 {
