@@ -1,6 +1,5 @@
 # Trains every model, in the environment of environment.yml. README.md explains the steps.
 export WORK ?= $(abspath ../../target/train)
-# STEPS="--steps 5" tries the whole chain without training much.
 EXPORTER := ../../target/release/examples/training_data
 
 .PHONY: install folds compare
@@ -35,23 +34,23 @@ $(WORK)/matches: | $(EXPORTER)
 
 # elsewhere/ and halls/ are folders of photographs that you supply. Folds 2 and 3 share the long first stage.
 $(WORK)/without1/scene.pt $(WORK)/without23/scene.pt &: $(addprefix $(WORK)/,pictures.jsonl hall_pictures.jsonl simulated.jsonl elsewhere)
-	python train_scene.py --first-stage-without 1 $(STEPS)
-	python train_scene.py --first-stage-without 2 3 $(STEPS)
+	python train_scene.py --first-stage-without 1
+	python train_scene.py --first-stage-without 2 3
 
 $(WORK)/fold1/scene.onnx: $(WORK)/without1/scene.pt
-	python train_scene.py --leave-out 1 --start-from $< --steps 3000 $(STEPS)
+	python train_scene.py --leave-out 1 --start-from $< --steps 3000
 
 $(WORK)/fold2/scene.onnx $(WORK)/fold3/scene.onnx: $(WORK)/%/scene.onnx: $(WORK)/without23/scene.pt
-	python train_scene.py $(leave_out) --start-from $< --steps 3000 $(STEPS)
+	python train_scene.py $(leave_out) --start-from $< --steps 3000
 
 $(WORK)/all/scene.onnx: $(WORK)/fold1/scene.onnx
-	python train_scene.py --start-from $(WORK)/fold1/scene.pt --steps 1500 $(STEPS)
+	python train_scene.py --start-from $(WORK)/fold1/scene.pt --steps 1500
 
 $(WORK)/%/munit.pt: $(WORK)/pictures.jsonl
-	python train_munit.py $(leave_out) $(STEPS)
+	python train_munit.py $(leave_out)
 
 $(WORK)/%/appearance.onnx: $(WORK)/pictures.jsonl
-	python train_appearance.py $(leave_out) $(STEPS)
+	python train_appearance.py $(leave_out)
 
 $(WORK)/boot/clips: $(WORK)/fold1/scene.onnx $(WORK)/fold1/appearance.onnx | $(EXPORTER)
 	install -D -m 644 -t $(@D) $^
@@ -59,7 +58,7 @@ $(WORK)/boot/clips: $(WORK)/fold1/scene.onnx $(WORK)/fold1/appearance.onnx | $(E
 	python export_clips.py $(@D) --patches
 
 $(WORK)/%/ball.onnx: $(WORK)/boot/clips
-	python train_ball.py $(leave_out) $(STEPS) $(WORK)/boot
+	python train_ball.py $(leave_out) $(WORK)/boot
 
 # Each clip is seen by the models that left it out, so that the LSTM learns from the errors of a new hall.
 $(WORK)/features/clips: $(foreach fold,1 2 3,$(foreach model,scene appearance ball,$(WORK)/fold$(fold)/$(model).onnx))
@@ -68,6 +67,6 @@ $(WORK)/features/clips: $(foreach fold,1 2 3,$(foreach model,scene appearance ba
 	python export_clips.py $(@D) --by-fold
 
 $(WORK)/%/rally.onnx: $(WORK)/features/clips $(WORK)/matches $(WORK)/%/scene.onnx $(WORK)/%/appearance.onnx $(WORK)/%/ball.onnx
-	python train_rally.py $(leave_out) $(STEPS) $(WORK)/features
+	python train_rally.py $(leave_out) $(WORK)/features
 
 .DELETE_ON_ERROR:

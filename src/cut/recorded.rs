@@ -12,7 +12,7 @@ use anyhow::{Context, Result, ensure};
 use super::chapters::Chapters;
 use super::plan::{Found, Piece};
 use super::times::parse_clock_span;
-use crate::store::{Extent, Millis, Session, Span, frames_to_ms, local_text, read_clip, remux, sessions_in};
+use crate::store::{Extent, Millis, Session, Span, frames_to_ms, local_text, remux, sessions_in};
 use crate::time::parse_offset;
 
 const ALL: Span = 0..Millis::MAX;
@@ -193,7 +193,7 @@ fn gather(
         }
         go_on()?;
         let (path, mut written) = (session.clip_path(rally), Ok(()));
-        let unpacked = read_clip(&path, clip.span.start, |gop| {
+        let unpacked = clip.read(&path, |gop| {
             if written.is_ok()
                 && !overlap(&gop.span).is_empty()
                 && !covers(&found, gop.span.start.midpoint(gop.span.end))
@@ -205,7 +205,9 @@ fn gather(
             }
         });
         written?;
-        unpacked.with_context(|| format!("cannot read {path:?}"))?;
+        if let Err(error) = unpacked {
+            log::warn!("{path:?} is left out: {error:#}");
+        }
     }
     Ok(found.into_values().collect())
 }

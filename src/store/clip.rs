@@ -1,11 +1,11 @@
 //! A rally's MP4: a stream copy of its footage, and the way back.
 
 use std::fs::File;
-use std::io::{Read, Write};
+use std::io::{BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::h264::{FRAMES_PER_S, Gop, GopSplitter, Millis, Span};
@@ -59,6 +59,8 @@ pub fn remux(
     mut progress: impl FnMut(&Extent) -> Result<()>,
 ) -> Result<()> {
     let mut command = ffmpeg::command("ffmpeg");
+    // With a second input, it sleeps for 10 ms whenever this queue is empty, which by default is every 8 frames.
+    command.args(["-thread_queue_size", "2048"]);
     // Left alone, ffmpeg decodes seconds of video to learn what the first keyframe says.
     command.args(["-f", "h264", "-probesize", "32", "-fpsprobesize", "0", "-r", &FRAMES_PER_S.to_string(), "-i", "-"]);
     options(&mut command);
@@ -76,15 +78,34 @@ pub fn remux(
     muxer.wait()?.ensure_clean()
 }
 
-/// The groups of pictures in a clip that begins at `start`.
-pub fn read_clip(path: &Path, start: Millis, mut found: impl FnMut(Gop)) -> Result<()> {
-    let mut command = ffmpeg::command("ffmpeg");
-    command.args(["-f", "mp4", "-i"]).arg(ffmpeg::file_url(path)).args(["-an", "-c", "copy", "-f", "h264", "-"]);
-    let (mut demuxer, mut stream) = Supervised::spawn_piped(&mut command)?;
-    let (mut splitter, mut buffer) = (GopSplitter::new((start * FRAMES_PER_S + 500) / 1000), vec![0; 1 << 16]);
-    while let count @ 1.. = stream.read(&mut buffer)? {
-        splitter.push(&buffer[..count], &mut found)?;
+impl Clip {
+    /// Its groups of pictures. Starting ffmpeg for each clip would take many times as long as reading it.
+    ///
+    /// A clip has one track, and every keyframe has its parameter sets, so its `mdat` box is the stream as it was
+    /// recorded, with a length in the place of each start code.
+    pub fn read(&self, path: &Path, mut found: impl FnMut(Gop)) -> Result<()> {
+        let mut file = BufReader::new(File::open(path)?);
+        ensure!(file.get_ref().metadata()?.len() == self.bytes, "it has been changed");
+        let word = |file: &mut BufReader<File>| {
+            let mut bytes = [0; 4];
+            file.read_exact(&mut bytes).map(|()| bytes)
+        };
+        let mut left = loop {
+            let length = u32::from_be_bytes(word(&mut file)?).checked_sub(8).context("it is damaged")?;
+            if word(&mut file)? == *b"mdat" {
+                break length as usize;
+            }
+            file.seek_relative(length.into())?;
+        };
+        let (mut splitter, mut unit) = (GopSplitter::new((self.span.start * FRAMES_PER_S + 500) / 1000), vec![0, 0, 1]);
+        while left > 0 {
+            let length = u32::from_be_bytes(word(&mut file)?) as usize;
+            left = left.checked_sub(4 + length).context("it is damaged")?;
+            unit.resize(3 + length, 0);
+            file.read_exact(&mut unit[3..])?;
+            splitter.push(&unit, &mut found)?;
+        }
+        splitter.finish(true, found);
+        Ok(())
     }
-    splitter.finish(true, found);
-    demuxer.wait()?.ensure_clean()
 }

@@ -15,7 +15,7 @@ mod segment;
 mod session;
 mod writer;
 
-pub use clip::{Clip, ClipJob, read_clip, remux};
+pub use clip::{Clip, ClipJob, remux};
 pub use disk::{Space, sessions_in};
 pub use h264::{FRAMES_PER_S, Gop, GopSplitter, Millis, Span, frames_to_ms};
 pub use label::{BootTime, local_text};

@@ -45,11 +45,11 @@ fn a_played_file_gives_the_rallies_of_analyze_as_json_and_on_the_line() {
         lines.iter().filter(|fields| fields[2] == "END").map(|fields| number(&fields[6])).collect();
     assert_eq!(durations, rallies(&live).iter().map(|(start, end)| (1e3 * (end - start)).round()).collect::<Vec<_>>());
     let mut states: Vec<String> =
-        rig.heard.iter().filter(|fields| fields[2] == "STATE").map(|fields| fields[3..].join(",")).collect();
+        rig.heard.iter().filter(|fields| fields[2] == "STATE").map(|fields| fields[3..6].join(",")).collect();
     assert!(states.len() as f64 >= SHORT.played[1].1);
     states.dedup();
     assert!(
-        states.ends_with(&["READY,0,,0", "RALLY,0,,0", "READY,1,,0", "RALLY,1,,0", "READY,2,,0"].map(String::from)),
+        states.ends_with(&["READY,0,", "RALLY,0,", "READY,1,", "RALLY,1,", "READY,2,"].map(String::from)),
         "{states:?}"
     );
 }

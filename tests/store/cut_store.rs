@@ -71,6 +71,10 @@ fn rallies_outlive_their_footage() {
     files_ending(&store, ".h264").iter().for_each(|footage| fs::remove_file(footage).unwrap());
     assert_eq!(stretches(&cut_ok(&store, &output, &[])), [(8, 24), (48, 54)]);
     assert_eq!(stretches(&cut_ok(&store, &output, &["--whole", "--overwrite"])), [(7, 24), (47, 54)]);
+
+    fs::write(&files_ending(&store, ".mp4")[2], "trimmed by its owner").unwrap();
+    assert!(text(&cut(&store, &output, &["--overwrite"]).stderr).contains("is left out: it has been changed"));
+    assert_eq!(stretches(&output), [(8, 24)]);
 }
 
 #[test]

@@ -146,3 +146,18 @@ fn age_takes_old_and_undated_recordings_but_not_kept_ones_nor_on_a_new_time_s_wo
     assert_eq!(session_names(folder.path()).len(), 3);
     assert_eq!(files_ending(folder.path(), ".h264").len(), 2);
 }
+
+#[test]
+fn the_floor_of_free_space_makes_the_store_roll() {
+    // In memory, where the other tests take no room.
+    let folder = tempfile::tempdir_in("/dev/shm").unwrap();
+    let floor = Space::of(folder.path()).unwrap().free - 1_500_000;
+    let limits = Limits { max_bytes: Some(5_000_000), min_free_bytes: Some(floor), max_age_ms: None };
+    let mut hall = Hall::open(folder.path(), booted(SATURDAY), limits);
+    hall.step = 20;
+    for _ in 0..20 {
+        hall.play(240, 40);
+        assert!(Space::of(folder.path()).unwrap().free >= floor);
+    }
+    assert!(size(folder.path()) > 1_000_000 && !files_ending(folder.path(), ".h264")[0].ends_with("000000000000.h264"));
+}

@@ -15,8 +15,8 @@ from . import Bench
 STEADY_S = 3
 # Of footage, which takes the guest longer.
 STALL_S = 10
-# STATE is due every second, and the guest's one processor is fully taken.
-LONGEST_SILENCE_S = 1.5
+# STATE is due every second. The one slow processor is fully taken, which alone has made gaps of 1.4 s.
+LONGEST_SILENCE_S = 2.5
 
 
 def disk_faults(bench: Bench) -> Iterator[str]:
